@@ -150,7 +150,8 @@ public class Receiver @JvmOverloads constructor(
 public fun interface Handler {
     /**
      * Returns a [Reply], or anything else for a plain 200. A `Job`, a `Future` or a `Result` is first awaited
-     * and unwrapped. Throwing releases the event for the provider's retry.
+     * and unwrapped. Throwing releases the event for the provider's retry. So does returning `false`, a throwable,
+     * a response with a failing status, or work that nobody has started, such as a `Flow`.
      */
     @Throws(Exception::class)
     public fun handle(delivery: Delivery): Any?

@@ -5,14 +5,23 @@ import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.async
 import kotlinx.coroutines.awaitAll
+import kotlinx.coroutines.flow.flowOf
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.yield
 import org.junit.jupiter.api.io.TempDir
+import org.springframework.http.HttpStatus
+import org.springframework.http.ResponseEntity
+import reactor.core.publisher.Mono
 import java.io.File
 import java.net.InetAddress
 import java.net.ServerSocket
+import java.net.URI
+import java.net.http.HttpClient
+import java.net.http.HttpRequest
+import java.net.http.HttpResponse.BodyHandlers
 import java.util.concurrent.CompletableFuture
+import java.util.concurrent.SubmissionPublisher
 import java.util.concurrent.atomic.AtomicInteger
 import java.util.logging.Level
 import java.util.logging.LogRecord
@@ -83,9 +92,42 @@ class ReceiverTest {
             CompletableDeferred<Unit>().apply { completeExceptionally(IllegalStateException()) },
             Job().apply { cancel() },
             runCatching { error("caught") },
+            listOf(CompletableFuture.completedFuture(1), CompletableFuture.supplyAsync { error("late") }),
         )
         for (failure in failures) assertAnswer(500, Outcome.FAILED, receiver.take { failure })
         assertAnswer(202, Outcome.PROCESSED, receiver.take { CompletableFuture.supplyAsync { Reply(202) } })
+    }
+
+    @Test
+    fun `a value that means failure or undone work is no success`() {
+        val failures = listOf(
+            false,
+            IllegalStateException(),
+            flowOf(1),
+            sequenceOf(1),
+            { 1 },
+            Mono.just(1),
+            SubmissionPublisher<Int>(),
+            ResponseEntity.internalServerError().build<Unit>(),
+            HttpStatus.CONFLICT,
+            CompletableFuture.supplyAsync { ResponseEntity.status(599).build<Unit>() },
+        )
+        for (failure in failures) assertAnswer(500, Outcome.FAILED, receiver.take { failure })
+        val successes = listOf(true, 500, "saved", listOf(1), ResponseEntity.accepted().body("not sent"))
+        for ((index, success) in successes.withIndex()) {
+            val response = receiver.take(signed("e$index")) { success }
+            assertAnswer(200, Outcome.PROCESSED, response)
+            assertEquals(0, response.body.size)
+        }
+    }
+
+    @Test
+    fun `another service's failing response is no success`() {
+        val response = serving({ 502 }) { url ->
+            val request = HttpRequest.newBuilder(URI(url)).build()
+            receiver.take { HttpClient.newHttpClient().send(request, BodyHandlers.discarding()) }
+        }
+        assertContains(assertIs<ReplyError>(response.error).message!!, "502")
     }
 
     @Test
