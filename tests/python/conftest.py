@@ -1,5 +1,11 @@
+import contextlib
+import socket
+import threading
+
 import pytest
 import servers
+import uvicorn
+import werkzeug.serving
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +30,23 @@ def store_url(request, tmp_path):
         return server.new_database()
     server.ask("FLUSHALL")
     return server.url
+
+
+@pytest.fixture
+def serve():
+    """Serves an ASGI or WSGI application on a thread, and gives its port."""
+    with contextlib.ExitStack() as stack:
+
+        def serve(app, wsgi=False, lifespan="off"):
+            if wsgi:
+                server = werkzeug.serving.make_server("127.0.0.1", 0, app, threaded=True)
+                threading.Thread(target=server.serve_forever, args=[0.02]).start()
+                stack.callback(server.shutdown)
+                return server.port
+            listener = socket.create_server(("127.0.0.1", 0))
+            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan=lifespan))
+            threading.Thread(target=server.run, args=[[listener]]).start()
+            stack.callback(setattr, server, "should_exit", True)
+            return listener.getsockname()[1]
+
+        yield serve

@@ -1,5 +1,7 @@
 """Signed requests and receivers for the tests of handling once."""
 
+import contextlib
+import http.client
 import json
 
 from truehook import Receiver, Signer, Store, Verifier
@@ -22,3 +24,14 @@ def ignore(delivery):
 
 def never(delivery):
     raise SystemExit("the handler must not run")
+
+
+def exchange(port, body, headers, path="/hooks", method="POST"):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as client:
+        client.request(method, path, body, headers)
+        response = client.getresponse()
+        return response.status, response.read(), response.headers
+
+
+def send(*request):
+    return exchange(*request)[:2]

@@ -1,18 +1,14 @@
 """The adapters and their examples, behind real servers."""
 
 import asyncio
-import base64
 import contextlib
 import http.client
 import os
-import runpy
 import socket
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
-from typing import Annotated
 
 import django
 import django.conf
@@ -23,29 +19,20 @@ import django.urls
 import fastapi
 import flask
 import pytest
-import uvicorn
-import werkzeug.serving
-from deliveries import SECRET, never, receiver_on, signed
-from servers import wait_for
+from deliveries import SECRET, exchange, ignore, never, receiver_on, send, signed
+from servers import PASSWORD, wait_for
 
 import truehook.asgi
 import truehook.aws_lambda
 import truehook.django
 import truehook.fastapi
 import truehook.flask
-from truehook import Delivery, Receiver, Signer, Verifier
+from truehook import Receiver, Reply, Signer, Verifier
 
 EXAMPLES = Path(__file__).parents[2] / "examples/python"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 PUBLIC = "https://hooks.example/sms"
 urlpatterns = []
-
-
-def send(port, body, headers, path="/hooks", method="POST"):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as client:
-        client.request(method, path, body, headers)
-        response = client.getresponse()
-        return response.status, response.read()
 
 
 @pytest.mark.parametrize("name", ["fastapi", "starlette", "flask", "django"])
@@ -83,26 +70,6 @@ def test_example(name, tmp_path):
         output, log = server.communicate(timeout=60)
     assert output.splitlines() == ["handled e1", "handled large", "handled chunked"]
     assert "rejected a request for openemail (signature_mismatch)" in log
-
-
-@pytest.fixture
-def serve():
-    """Serves an ASGI or WSGI application on a thread, and gives its port."""
-    with contextlib.ExitStack() as stack:
-
-        def serve(app, wsgi=False):
-            if wsgi:
-                server = werkzeug.serving.make_server("127.0.0.1", 0, app, threaded=True)
-                threading.Thread(target=server.serve_forever, args=[0.02]).start()
-                stack.callback(server.shutdown)
-                return server.port
-            listener = socket.create_server(("127.0.0.1", 0))
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
-            threading.Thread(target=server.run, args=[[listener]]).start()
-            stack.callback(setattr, server, "should_exit", True)
-            return listener.getsockname()[1]
-
-        yield serve
 
 
 @pytest.fixture(scope="session")
@@ -189,6 +156,37 @@ def test_a_result_that_hides_a_failure_is_retried(endpoint, framework, result):
 
 
 @every_framework
+def test_a_reply_keeps_its_repeated_headers(endpoint, framework):
+    cookies = ["a=1; Expires=Wed, 21 Oct 2037 07:28:00 GMT", "b=2; Partitioned", "a=3; Path=/x"]
+    headers = [*zip(["Set-Cookie", "Set-Cookie", "set-cookie"], cookies, strict=True)]
+    port = endpoint(framework, receiver_on(), lambda _: Reply(202, "ok", headers))
+    status, body, received = exchange(port, *signed())
+    assert (status, body, received.get_all("Set-Cookie")) == (202, b"ok", cookies)
+
+
+@pytest.mark.parametrize("framework", ["asgi", "fastapi", "flask"])
+def test_an_object_with_an_async_call_is_awaited(endpoint, framework):
+    class Work:
+        async def __call__(self, delivery):
+            return Reply(202)
+
+    assert send(endpoint(framework, receiver_on(), Work()), *signed())[0] == 202
+
+
+@pytest.mark.parametrize("framework", ["asgi", "fastapi"])
+def test_a_handler_that_exits_does_not_end_the_server(endpoint, framework):
+    port = endpoint(framework, receiver_on(), never)
+    assert [send(port, *signed())[0] for _ in range(2)] == [500, 500]
+
+
+@pytest.mark.parametrize("framework", ["asgi", "fastapi", "flask", "django", "aws_lambda"])
+@pytest.mark.parametrize("mistake", [ignore, Verifier("stripe", SECRET)])
+def test_webhook_needs_a_receiver(framework, mistake):
+    with pytest.raises(TypeError, match=r"@webhook\(receiver\)"):
+        getattr(truehook, framework).webhook(mistake)
+
+
+@every_framework
 def test_a_header_that_is_not_ascii(endpoint, framework):
     port = endpoint(framework, Receiver(Verifier("gitlab", "sécret"), None), lambda _: None)
     assert send(port, b"{}", {"X-Gitlab-Token": "sécret".encode()})[0] == 200
@@ -231,6 +229,7 @@ async def drain(request):
     ("framework", "before", "status"),
     [
         ("flask", lambda request: request.form, 500),
+        ("flask", lambda request: request.stream.read(2), 500),
         ("flask", lambda request: request.get_data() and request.form, 200),
         ("django", lambda request: request.read(2), 500),
         ("django", lambda request: request.POST, 200),
@@ -243,6 +242,68 @@ def test_a_body_read_earlier_is_never_a_mismatch(endpoint, framework, before, st
     port = endpoint(framework, receiver_on(), lambda _: None, before=before)
     assert send(port, request.body, request.headers | FORM)[0] == status
     assert ("body was consumed" in caplog.text) == (status == 500)
+
+
+def behind_middleware(framework, before):
+    """An app whose ASGI middleware hands on the `receive` that `before` gives."""
+    app = view = getattr(truehook, framework).webhook(receiver_on())(ignore)
+    if framework == "fastapi":
+        app = fastapi.FastAPI()
+        app.post("/hooks")(view)
+
+    async def middleware(scope, receive, send):
+        await app(scope, await before(fastapi.Request(scope, receive)), send)
+
+    return middleware
+
+
+async def drained(request):
+    await request.body()
+    return request.receive
+
+
+async def partly_drained(request):
+    rest = (await request.body())[2:]
+    return lambda: asyncio.sleep(0, {"type": "http.request", "body": rest})
+
+
+@pytest.mark.parametrize("framework", ["asgi", "fastapi"])
+@pytest.mark.parametrize("before", [drained, partly_drained])
+def test_middleware_that_drains_receive(serve, framework, before, caplog, monkeypatch):
+    monkeypatch.setattr(truehook.asgi, "_PATIENCE", 0.1)
+    assert send(serve(behind_middleware(framework, before)), *signed()) == (500, b"failed")
+    assert "body was consumed" in caplog.text
+
+
+def test_a_drained_receive_is_named_when_the_sender_gives_up_first(serve, caplog, monkeypatch):
+    async def before(request):
+        await request.body()
+        arrived.append(True)
+        return request.receive
+
+    monkeypatch.setattr(truehook.asgi, "_PATIENCE", 600)
+    arrived, port = [], serve(behind_middleware("asgi", before))
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as impatient:
+        impatient.request("POST", "/hooks", *signed())
+        wait_for(lambda: arrived)
+    wait_for(lambda: "truehook" in caplog.text)
+    assert "body was consumed" in caplog.text
+
+
+def test_a_blocked_event_loop_is_not_taken_for_a_drained_receive(serve, monkeypatch):
+    async def before(request):
+        body = await request.body()
+
+        async def late():
+            time.sleep(0.4)
+            for _ in range(3):
+                await asyncio.sleep(0)
+            return {"type": "http.request", "body": body}
+
+        return late
+
+    monkeypatch.setattr(truehook.asgi, "_PATIENCE", 0.1)
+    assert send(serve(behind_middleware("asgi", before)), *signed())[0] == 200
 
 
 def test_a_handler_outlasts_three_leases_and_its_sender(endpoint, store_url):
@@ -261,41 +322,6 @@ def test_a_handler_outlasts_three_leases_and_its_sender(endpoint, store_url):
         assert answer == (503, b"in_progress")
         time.sleep(0.1)
     assert runs == ["began", "ended"]
-
-
-@pytest.mark.parametrize("declared_on", ["handler", "router"])
-def test_fastapi_retries_when_a_yield_dependency_fails_to_commit(serve, store_url, declared_on):
-    committed, failures = [], [OSError("commit failed")]
-
-    def session():
-        return []
-
-    def transaction(rows: Annotated[list, fastapi.Depends(session)]):
-        yield
-        if rows and failures:
-            raise failures.pop()
-        committed.extend(rows)
-
-    app, router = fastapi.FastAPI(), fastapi.APIRouter()
-    wanted = fastapi.Depends(transaction)
-
-    @router.post("/{tenant}", status_code=201)
-    @truehook.fastapi.webhook(receiver_on(store_url))
-    def work(
-        delivery: Delivery,
-        tenant: int,
-        rows: Annotated[list, fastapi.Depends(session)],
-        _=wanted if declared_on == "handler" else None,
-    ):
-        rows.append((tenant, delivery.id))
-        return {"ok": True}
-
-    app.include_router(router, dependencies=[wanted] if declared_on == "router" else [])
-    port = serve(app)
-    answers = [send(port, *signed(), "/7") for _ in range(3)]
-    assert answers == [(500, b"failed"), (201, b'{"ok":true}'), (200, b"")]
-    assert committed == [(7, "e1")]
-    assert "/{tenant}" in app.openapi()["paths"]
 
 
 def test_django_retries_when_atomic_requests_does_not_commit(endpoint, store_url):
@@ -319,51 +345,25 @@ def test_django_retries_when_atomic_requests_does_not_commit(endpoint, store_url
     assert sql("SELECT id FROM item") == [("works",)]
 
 
-def gateway_event(version, body, headers, **more):
-    event = {"body": base64.b64encode(body).decode(), "isBase64Encoded": True, **more}
-    if version == "2.0":
-        lower = {name.lower(): value for name, value in headers.items()}
-        return event | {"headers": lower, "requestContext": {"http": {"method": "POST"}}}
-    lists = {name: [value] for name, value in headers.items()}
-    return event | {"httpMethod": "POST", "headers": headers, "multiValueHeaders": lists}
+def test_django_retries_when_postgresql_will_not_commit(endpoint, postgres, monkeypatch):
+    connections = django.db.connections
+    database = {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres", "USER": "postgres"}
+    database |= {
+        "PASSWORD": PASSWORD,
+        "HOST": "127.0.0.1",
+        "PORT": postgres.port,
+        "TIME_ZONE": "GMT",
+    }
+    monkeypatch.setitem(connections.settings, "pg", connections.settings["default"] | database)
+    postgres.ask("CREATE TABLE payment (id text)")
+    statements = ["SELECT 1", "SELECT 1 / 0"]
 
+    def work(delivery):
+        with connections["pg"].cursor() as cursor:
+            cursor.execute("INSERT INTO payment VALUES (%s)", [delivery.id])
+            with contextlib.suppress(django.db.DataError):
+                cursor.execute(statements.pop())
 
-@pytest.mark.parametrize("version", ["1.0", "2.0"])
-def test_lambda_example(version, redis, monkeypatch, capsys):
-    monkeypatch.setenv("WEBHOOK_SECRET", SECRET)
-    monkeypatch.setenv("STORE_URL", redis.url)
-    on_event = runpy.run_path(EXAMPLES / "lambda_function.py")["on_event"]
-    body, headers = signed(version)
-    event = gateway_event(version, body, headers)
-    changes = [{}, {"body": body.decode(), "isBase64Encoded": False}, {"body": None}]
-    changes += [{"body": "%"}, {"body": {"id": version}}]
-    statuses = [on_event(event | change, None)["statusCode"] for change in changes]
-    assert statuses == [200, 200, 503, 400, 500]
-    assert capsys.readouterr().out == f"handled {version}\n"
-
-
-@pytest.mark.parametrize(
-    ("version", "query"),
-    [
-        ("1.0", {"multiValueQueryStringParameters": {"a": ["1"]}}),
-        ("2.0", {"rawQueryString": "a=1"}),
-    ],
-)
-def test_lambda_signed_url_and_own_reply(version, query):
-    @truehook.aws_lambda.webhook(Receiver(Verifier("twilio", SECRET), None), url=PUBLIC)
-    async def on_event(delivery, context):
-        return {"statusCode": 201, "body": context}
-
-    request = Signer("twilio", SECRET).sign("a=1", url=f"{PUBLIC}?a=1")
-    event = gateway_event(version, request.body, request.headers, **query)
-    assert on_event(event, "context") == {"statusCode": 201, "body": "context"}
-
-
-def test_lambda_1_0_takes_the_spelling_of_a_query_from_the_public_url():
-    url = f"{PUBLIC}?next=/a:b&name=a%20b"
-    receiver = Receiver(Verifier("twilio", SECRET), None)
-    on_event = truehook.aws_lambda.webhook(receiver, url=url)(lambda _: None)
-    request = Signer("twilio", SECRET).sign("a=1", url=url)
-    query = {"multiValueQueryStringParameters": {"name": ["a b"], "next": ["/a:b"]}}
-    event = gateway_event("1.0", request.body, request.headers, **query)
-    assert on_event(event, None)["statusCode"] == 200
+    port = endpoint("django", receiver_on(), work)
+    assert [send(port, *signed())[0] for _ in range(2)] == [500, 200]
+    assert postgres.ask("SELECT id FROM payment") == "e1"

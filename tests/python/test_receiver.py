@@ -7,7 +7,9 @@ import threading
 import time
 from pathlib import Path
 
+import flask
 import pytest
+import starlette.responses
 from deliveries import SECRET, ignore, never, receiver_on, signed
 
 from truehook import ConfigError, Receiver, Reply, Store, Verifier, check_store
@@ -35,6 +37,21 @@ def test_an_exception_is_logged_and_the_retry_runs(caplog):
     assert (done.status, done.body, done.headers, done.error) == (202, b"ok", {"X-A": "b"}, None)
     again = receiver.handle(*signed("e\n1", "stripe"), never)
     assert (again.status, again.body, again.outcome) == (200, b"", "duplicate")
+
+
+def test_repeated_headers_reach_a_response_that_is_made_by_hand():
+    reply = Reply(headers=[("Set-Cookie", "a=1"), ("set-cookie", "b=2")])
+    headers = receiver_on().handle(*signed(), lambda _: reply).headers
+    assert headers == {"Set-Cookie": "a=1, b=2"}
+    headers["X-Added"] = "later"
+    for made in [flask.Response(headers=headers), starlette.responses.Response(headers=headers)]:
+        assert made.headers.getlist("Set-Cookie") == ["a=1", "b=2"]
+        assert made.headers["X-Added"] == "later"
+
+
+def test_a_reply_names_the_wrong_body():
+    with pytest.raises(TypeError, match="a reply's body must be str or bytes, not dict"):
+        Reply(200, {"ok": True})
 
 
 async def coroutine(_):

@@ -353,3 +353,9 @@ def test_an_asgi_app_may_be_a_plain_function(webhook_sender):
     sender = webhook_sender("beepclock")
     endpoint = sender.add_app(lambda scope, receive, send: app(scope, receive, send))
     assert sender.send_test(endpoint.id).status_code == 204
+
+
+def test_a_header_that_is_not_unicode_stays_out_of_the_error():
+    with pytest.raises(ConfigError, match="surrogates") as error:
+        Sender("stripe").add_endpoint("http://127.0.0.1:1/", headers={"A": "hunter2\udcff"})
+    assert "hunter2" not in repr(error.value)

@@ -1,6 +1,8 @@
-//! The core's errors as the exception classes of `truehook._errors`.
+//! The core's errors and the caller's mistakes, as Python's exceptions.
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use truehook::receiver::Failure;
 
 pyo3::import_exception!(truehook._errors, ConfigError);
 pyo3::import_exception!(truehook._errors, StoreError);
@@ -53,4 +55,27 @@ impl<T, E: IntoPyErr> OrRaise<T> for Result<T, E> {
 /// The name of a value's type, for a message that must not show the value.
 pub(crate) fn type_name(value: &Bound<'_, PyAny>) -> String {
     value.get_type().name().map_or_else(|_| "another type".to_owned(), |name| name.to_string())
+}
+
+/// The exception that the application's own code raised.
+pub(crate) fn exception_in(py: Python<'_>, failure: &Failure) -> Option<PyErr> {
+    match failure {
+        Failure::Handler(error) => Some(error.downcast_ref::<PyErr>()?.clone_ref(py)),
+        _ => None,
+    }
+}
+
+/// Refuses an awaitable, whose work has not been done.
+pub(crate) fn refuse_unfinished(value: &Bound<'_, PyAny>, who: &str, remedy: &str) -> PyResult<()> {
+    if !value.hasattr(pyo3::intern!(value.py(), "__await__"))? {
+        return Ok(());
+    }
+    // This error replaces the warning that the coroutine was never awaited.
+    if value.hasattr("cr_frame")? {
+        value.call_method0("close")?;
+    }
+    Err(PyTypeError::new_err(format!(
+        "{who} returned a {} that nothing awaits: {remedy}",
+        type_name(value)
+    )))
 }

@@ -1,13 +1,17 @@
 //! The native half of the Python package. It converts types and calls the core.
 
+mod backend;
 mod body;
 mod delivery;
 mod diagnosis;
 mod errors;
+mod fork;
 mod headers;
+mod log;
 mod receiver;
 mod response;
 mod sender;
+mod session;
 mod settings;
 mod signer;
 mod store;
@@ -24,11 +28,13 @@ mod _native {
     #[pymodule_export]
     use crate::diagnosis::Finding;
     #[pymodule_export]
-    use crate::receiver::{Receiver, Session};
+    use crate::receiver::Receiver;
     #[pymodule_export]
-    use crate::response::{Reply, Response};
+    use crate::response::{Message, Reply, Response};
     #[pymodule_export]
     use crate::sender::Sender;
+    #[pymodule_export]
+    use crate::session::Session;
     #[pymodule_export]
     use crate::settings::{Scheme, Secret};
     #[pymodule_export]

@@ -2,16 +2,49 @@
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{IntoPyDict, PyDict, PyString};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyType;
+use truehook::Outcome;
 use truehook::receiver::Failure;
 
-use crate::errors::{IntoPyErr, type_name};
-use crate::headers;
+use crate::errors::{IntoPyErr, exception_in, refuse_unfinished, type_name};
+use crate::{headers, settings};
+
+/// What a Reply and a Response share. Private to the package.
+#[pyclass(frozen, subclass, module = "truehook._native")]
+pub(crate) struct Message(truehook::Reply);
+
+#[pymethods]
+impl Message {
+    /// The HTTP status.
+    #[getter]
+    fn status(&self) -> u16 {
+        self.0.status
+    }
+
+    /// The headers, as a dict whose `items()` gives each value of a repeated header.
+    #[getter]
+    fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        CLASS.import(py, "truehook._headers", "ResponseHeaders")?.call1((&self.0.headers,))
+    }
+
+    /// The body.
+    #[getter]
+    fn body(&self) -> &[u8] {
+        &self.0.body
+    }
+
+    /// Whether the status is 2xx.
+    #[getter]
+    fn is_success(&self) -> bool {
+        self.0.is_success()
+    }
+}
 
 /// A handler's own answer. Only a 2xx counts as success, and a duplicate does not get it again.
-#[pyclass(frozen, module = "truehook")]
-pub(crate) struct Reply(truehook::Reply);
+#[pyclass(frozen, extends = Message, module = "truehook")]
+pub(crate) struct Reply;
 
 #[pymethods]
 impl Reply {
@@ -21,81 +54,48 @@ impl Reply {
         status: i64,
         body: Option<&Bound<'_, PyAny>>,
         headers: Option<&Bound<'_, PyAny>>,
-    ) -> PyResult<Self> {
+    ) -> PyResult<PyClassInitializer<Self>> {
         let status = u16::try_from(status).ok().filter(|status| (100..600).contains(status));
         let status = status.ok_or_else(|| PyValueError::new_err("a status is 100 to 599"))?;
-        let body = match body.map(|body| (body, body.cast::<PyString>())) {
-            None => Vec::new(),
-            Some((_, Ok(text))) => text.to_str()?.into(),
-            Some((bytes, Err(_))) => bytes.extract::<PyBackedBytes>()?.to_vec(),
-        };
+        let body = body.map(|body| settings::text_or_bytes(body, "a reply's body")).transpose()?;
+        let body = body.as_deref().unwrap_or_default().to_vec();
         let headers = headers.map(headers::all).transpose()?.unwrap_or_default();
-        Ok(Self(truehook::Reply { status, headers, body }))
+        let message = Message(truehook::Reply { status, headers, body });
+        Ok(PyClassInitializer::from(message).add_subclass(Self))
     }
 
-    /// Whether the status is 2xx.
-    #[getter]
-    fn is_success(&self) -> bool {
-        self.0.is_success()
-    }
-
-    /// The HTTP status.
-    #[getter]
-    fn status(&self) -> u16 {
-        self.0.status
-    }
-
-    /// The headers.
-    #[getter]
-    fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        self.0.headers.clone().into_py_dict(py)
-    }
-
-    /// The body.
-    #[getter]
-    fn body(&self) -> &[u8] {
-        &self.0.body
-    }
-
-    fn __repr__(&self) -> String {
-        format!("<truehook.Reply {}>", self.0.status)
+    fn __repr__(this: &Bound<'_, Self>) -> String {
+        format!("<truehook.Reply {}>", this.as_super().get().status())
     }
 }
 
 /// The answer to send.
-#[pyclass(frozen, module = "truehook")]
-pub(crate) struct Response(pub(crate) truehook::Response);
+#[pyclass(frozen, extends = Message, module = "truehook")]
+pub(crate) struct Response {
+    outcome: Outcome,
+    error: Option<Failure>,
+}
+
+impl Response {
+    pub(crate) fn new(py: Python<'_>, response: truehook::Response) -> PyResult<Py<Self>> {
+        let truehook::Response { status, headers, body, outcome, error } = response;
+        let message = Message(truehook::Reply { status, headers, body });
+        Py::new(py, PyClassInitializer::from(message).add_subclass(Self { outcome, error }))
+    }
+}
 
 #[pymethods]
 impl Response {
-    /// The HTTP status to send.
-    #[getter]
-    fn status(&self) -> u16 {
-        self.0.status
-    }
-
-    /// The headers to send.
-    #[getter]
-    fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        self.0.headers.clone().into_py_dict(py)
-    }
-
-    /// The body to send.
-    #[getter]
-    fn body(&self) -> &[u8] {
-        &self.0.body
-    }
-
     /// "processed", "duplicate", "in_progress", "failed", "unavailable", "rejected" or "handshake".
     #[getter]
     fn outcome(&self) -> &'static str {
-        self.0.outcome.as_str()
+        self.outcome.as_str()
     }
 
     /// What went wrong, for the application only. It has already been logged.
     #[getter]
     fn error(&self, py: Python<'_>) -> Option<PyErr> {
-        let failure = self.0.error.as_ref()?;
+        let failure = self.error.as_ref()?;
         Some(exception_in(py, failure).unwrap_or_else(|| match failure.clone() {
             Failure::Refused(refusal) => refusal.into_py_err(),
             Failure::Config(mistake) => mistake.into_py_err(),
@@ -104,16 +104,8 @@ impl Response {
         }))
     }
 
-    fn __repr__(&self) -> String {
-        format!("<truehook.Response {} {}>", self.0.status, self.outcome())
-    }
-}
-
-/// The exception that the application's own code raised.
-pub(crate) fn exception_in(py: Python<'_>, failure: &Failure) -> Option<PyErr> {
-    match failure {
-        Failure::Handler(error) => Some(error.downcast_ref::<PyErr>()?.clone_ref(py)),
-        _ => None,
+    fn __repr__(this: &Bound<'_, Self>) -> String {
+        format!("<truehook.Response {} {}>", this.as_super().get().status(), this.get().outcome())
     }
 }
 
@@ -123,26 +115,13 @@ pub(crate) fn reply(value: &Bound<'_, PyAny>) -> PyResult<truehook::Reply> {
         return Ok(truehook::Reply::default());
     }
     if let Ok(reply) = value.cast::<Reply>() {
-        return Ok(reply.get().0.clone());
+        return Ok(reply.as_super().get().0.clone());
     }
-    refuse_unfinished(value, "the handler")?;
+    let remedy = "look for a missing `await`, a decorator that is not async, or `handle` in place of \
+                  `handle_async`";
+    refuse_unfinished(value, "the handler", remedy)?;
     Err(PyTypeError::new_err(format!(
         "the handler must return None or a truehook.Reply, not {}",
-        type_name(value)
-    )))
-}
-
-/// Refuses an awaitable, whose work has not been done.
-pub(crate) fn refuse_unfinished(value: &Bound<'_, PyAny>, who: &str) -> PyResult<()> {
-    if !value.hasattr(pyo3::intern!(value.py(), "__await__"))? {
-        return Ok(());
-    }
-    // This error replaces the warning that the coroutine was never awaited.
-    if value.hasattr("cr_frame")? {
-        value.call_method0("close")?;
-    }
-    Err(PyTypeError::new_err(format!(
-        "{who} returned a {} that nothing awaits: only a handler given to handle_async may be async",
         type_name(value)
     )))
 }

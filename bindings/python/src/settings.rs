@@ -101,7 +101,7 @@ pub(crate) fn private_text(value: &Bound<'_, PyAny>, what: &str) -> PyResult<Str
         .map_err(|_| ConfigError::new_err(format!("{what} is not UTF-8 text")))
 }
 
-fn text_or_bytes(value: &Bound<'_, PyAny>, what: &str) -> PyResult<PyBackedBytes> {
+pub(crate) fn text_or_bytes(value: &Bound<'_, PyAny>, what: &str) -> PyResult<PyBackedBytes> {
     match value.cast::<PyString>() {
         // Python's own error would quote the text.
         Ok(text) => Ok(text
@@ -133,4 +133,13 @@ pub(crate) fn duration(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Duratio
             ))
         })?;
     truehook::clock::duration(name, seconds).or_raise()
+}
+
+/// Reads a duration that has a default.
+pub(crate) fn duration_or(
+    name: &str,
+    value: Option<&Bound<'_, PyAny>>,
+    default: Duration,
+) -> PyResult<Duration> {
+    value.map_or(Ok(default), |value| duration(name, value))
 }

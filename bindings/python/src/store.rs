@@ -1,22 +1,13 @@
-//! `truehook.Store`, its claims, and stores written in Python.
+//! `truehook.Store` and its claims.
 
-use std::cell::RefCell;
-use std::time::Duration;
-
-use pyo3::call::PyCallArgs;
-use pyo3::exceptions::{PyAssertionError, PyTypeError};
+use pyo3::exceptions::PyAssertionError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{IntoPyDict, PyInt};
-use truehook::StoreError;
-use truehook::store::{
-    Backend, ClaimState, DEFAULT_LEASE, DEFAULT_RETENTION, ForkGuard, RecordId, Ticket, Token,
-    contract,
-};
+use truehook::store::{DEFAULT_LEASE, DEFAULT_RETENTION, Ticket, Token, contract};
 
-use crate::errors::{OrRaise, type_name};
-use crate::response::refuse_unfinished;
-use crate::settings;
+use crate::backend::PythonBackend;
+use crate::errors::OrRaise;
+use crate::fork::guard_forks;
+use crate::settings::{duration_or, private_text};
 
 /// Where the record of handled events is kept. Safe to share between threads and across `fork`.
 ///
@@ -28,15 +19,7 @@ pub(crate) struct Store(pub(crate) truehook::Store);
 impl Store {
     #[new]
     fn new(backend: Bound<'_, PyAny>) -> PyResult<Self> {
-        for method in ["claim", "complete", "release", "forget"] {
-            if !backend.hasattr(method)? {
-                return Err(PyTypeError::new_err(format!(
-                    "a store of your own needs a `{method}` method, which {} lacks; a URL goes to Store.open",
-                    type_name(&backend)
-                )));
-            }
-        }
-        Ok(Self(truehook::Store::new(PythonBackend(backend.unbind()))))
+        Ok(Self(truehook::Store::new(PythonBackend::new(backend)?)))
     }
 
     /// Opens "sqlite:///hooks.db", "redis://…", "rediss://…", "postgres://…" or "memory:".
@@ -44,7 +27,7 @@ impl Store {
     /// A wrong URL raises ConfigError. A server is first contacted when the store is used.
     #[staticmethod]
     fn open(py: Python<'_>, url: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let url = crate::settings::private_text(url, "a store's URL")?;
+        let url = private_text(url, "a store's URL")?;
         guard_forks(py)?;
         py.detach(|| truehook::Store::open(&url)).map(Self).or_raise()
     }
@@ -113,97 +96,4 @@ impl Claim {
 pub(crate) fn check_store(py: Python<'_>, store: &Store) -> PyResult<()> {
     py.detach(|| contract::check(&store.0))
         .map_err(|broken| PyAssertionError::new_err(broken.to_string()))
-}
-
-pub(crate) fn duration_or(
-    name: &str,
-    value: Option<&Bound<'_, PyAny>>,
-    default: Duration,
-) -> PyResult<Duration> {
-    value.map_or(Ok(default), |value| settings::duration(name, value))
-}
-
-struct PythonBackend(Py<PyAny>);
-
-impl PythonBackend {
-    fn call<T>(
-        &self,
-        method: &str,
-        arguments: impl for<'py> PyCallArgs<'py>,
-        read: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>,
-    ) -> Result<T, StoreError> {
-        let call = |py: Python<'_>| {
-            let value = self.0.bind(py).call_method1(method, arguments);
-            let value =
-                value.and_then(|value| refuse_unfinished(&value, "it").and_then(|()| read(&value)));
-            value.map_err(|error| StoreError::new(format!("the store's {method} failed: {error}")))
-        };
-        Python::try_attach(call).unwrap_or_else(|| Err(StoreError::new("Python is shutting down")))
-    }
-}
-
-impl Backend for PythonBackend {
-    fn claim(
-        &self,
-        id: &RecordId,
-        token: Token,
-        lease: Duration,
-    ) -> Result<ClaimState, StoreError> {
-        let arguments = (id.to_string(), token.to_string(), lease.as_secs_f64());
-        self.call("claim", arguments, |state| state.extract::<String>())?.parse()
-    }
-
-    fn complete(
-        &self,
-        id: &RecordId,
-        token: Token,
-        retention: Duration,
-    ) -> Result<bool, StoreError> {
-        self.call(
-            "complete",
-            (id.to_string(), token.to_string(), retention.as_secs_f64()),
-            yes_or_no,
-        )
-    }
-
-    fn release(&self, id: &RecordId, token: Token) -> Result<bool, StoreError> {
-        self.call("release", (id.to_string(), token.to_string()), yes_or_no)
-    }
-
-    fn forget(&self, id: &RecordId) -> Result<bool, StoreError> {
-        self.call("forget", (id.to_string(),), yes_or_no)
-    }
-}
-
-/// A bool or a count of rows. A forgotten `return` is an error, not a no.
-fn yes_or_no(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    value.cast::<PyInt>()?.is_truthy()
-}
-
-thread_local! {
-    static FORKING: RefCell<Option<ForkGuard>> = const { RefCell::new(None) };
-}
-
-/// Makes `os.fork` wait until no other thread is inside SQLite.
-fn guard_forks(py: Python<'_>) -> PyResult<()> {
-    #[pyfunction]
-    fn before(py: Python<'_>) {
-        py.detach(|| FORKING.set(Some(truehook::store::before_fork())));
-    }
-    #[pyfunction]
-    fn after() {
-        FORKING.set(None);
-    }
-
-    static REGISTERED: PyOnceLock<()> = PyOnceLock::new();
-    let register = || {
-        if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {
-            let (before, after) = (wrap_pyfunction!(before, py)?, wrap_pyfunction!(after, py)?);
-            let hooks =
-                [("before", &before), ("after_in_parent", &after), ("after_in_child", &after)];
-            register.call((), Some(&hooks.into_py_dict(py)?))?;
-        }
-        Ok(())
-    };
-    REGISTERED.get_or_try_init(py, register).copied()
 }

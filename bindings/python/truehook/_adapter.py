@@ -10,6 +10,18 @@ Native = TypeVar("Native")
 Function: TypeAlias = Callable[..., Any]
 
 
+def check_receiver(receiver: object) -> None:
+    if not isinstance(receiver, Receiver):
+        raise TypeError(
+            f"webhook takes a Receiver, not {type(receiver).__name__}: write @webhook(receiver), "
+            "where receiver = Receiver(verifier, store, scope=...)"
+        )
+
+
+def is_async(function: Function) -> bool:
+    return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+
 class Handler:
     """The application's function. It takes the delivery first, or under the name `delivery`."""
 
@@ -17,7 +29,7 @@ class Handler:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("a handler cannot be a generator: its work would follow the response")
         self.function = function
-        self.is_async = inspect.iscoroutinefunction(function)
+        self.is_async = is_async(function)
         self.parameters = inspect.signature(function).parameters
         if not self.parameters:
             raise TypeError("a handler must take the delivery as its first parameter")
@@ -37,9 +49,12 @@ class Handler:
             return [delivery], asked
         return [], {**asked, self.delivery_name: delivery}
 
-    def __call__(self, delivery: Delivery, **offered: object) -> Any:
+    def __call__(self, delivery: Delivery, /, **offered: object) -> Any:
         args, kwargs = self.arguments(delivery, offered)
         return self.function(*args, **kwargs)
+
+    async def call_async(self, delivery: Delivery, /, **offered: object) -> Any:
+        return await self(delivery, **offered)
 
 
 class Answer(Generic[Native]):
@@ -88,14 +103,17 @@ class BodyBuffer:
         while not self.is_over_limit and (chunk := read(64 * 1024)):
             self.add(chunk)
 
-    def result(self) -> bytes | Response:
+    def result(self, *, may_have_hung_up: bool) -> bytes | Response:
         """The body, or the answer to a request that has none to verify."""
         if self.is_over_limit:
             return self._receiver._too_large()
         if self._size < self._declared:
-            # A sender that hangs up has nearly always sent some of it.
-            return self._receiver._broken() if self._size else self.consumed()
+            return self.broken() if may_have_hung_up else self.consumed()
         return b"".join(self._chunks)
+
+    def broken(self) -> Response:
+        # A sender that hangs up has nearly always sent some of it.
+        return self._receiver._broken() if self._size else self.consumed()
 
     def consumed(self) -> Response:
         return self._receiver._consumed(self._remedy)

@@ -20,21 +20,37 @@ _LARGE_BODY = 256 * 1024
 _THREADS = 64
 
 # The event loop holds its tasks only weakly.
-_running: set[asyncio.Task[Response]] = set()
+_running: set[asyncio.Task[Response | BaseException]] = set()
 
 
-async def handle(
+async def handle_async(
     receiver: Receiver,
     body: Body,
     headers: Headers,
     handler: Callable[[Delivery], object],
-    **options: Any,
+    *,
+    url: str | None = None,
+    query: str | None = None,
+    method: str = "POST",
+    now: float | None = None,
+    scope: str | None = None,
 ) -> Response:
     """Works in a task of its own, as some servers cancel a request when its sender hangs up."""
-    task = asyncio.create_task(_drive(receiver, body, headers, handler, options))
+    options = {"url": url, "query": query, "method": method, "now": now, "scope": scope}
+
+    async def drive() -> Response | BaseException:
+        try:
+            return await _drive(receiver, body, headers, handler, options)
+        except SystemExit as error:
+            return error  # Out of a task it would stop the loop, and with it the whole server.
+
+    task = asyncio.create_task(drive())
     _running.add(task)
     task.add_done_callback(_running.discard)
-    return await asyncio.shield(task)
+    result = await asyncio.shield(task)
+    if isinstance(result, BaseException):
+        raise result
+    return result
 
 
 async def call(function: Callable[..., object], /, *args: object, **kwargs: object) -> Any:

@@ -1,6 +1,7 @@
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Literal, Self, final
 
+from truehook._headers import ResponseHeaders
 from truehook._types import Body, Cause, Headers, Outcome, Seconds, Secrets, StoreBackend
 
 __version__: str
@@ -241,32 +242,30 @@ class Session:
     def returned(self, value: object) -> None: ...
     def raised(self, error: BaseException) -> None: ...
 
+class Message:
+    @property
+    def status(self) -> int: ...
+    @property
+    def headers(self) -> ResponseHeaders:
+        """A dict whose `items()` gives each value of a repeated header."""
+    @property
+    def body(self) -> bytes: ...
+    @property
+    def is_success(self) -> bool:
+        """Whether the status is 2xx."""
+
 @final
-class Reply:
+class Reply(Message):
     """A handler's own answer. Only a 2xx counts as success."""
 
     def __new__(
         cls, status: int = 200, body: str | bytes = b"", headers: Headers | None = None
     ) -> Self: ...
-    @property
-    def is_success(self) -> bool: ...
-    @property
-    def status(self) -> int: ...
-    @property
-    def headers(self) -> dict[str, str]: ...
-    @property
-    def body(self) -> bytes: ...
 
 @final
-class Response:
+class Response(Message):
     """The answer to send."""
 
-    @property
-    def status(self) -> int: ...
-    @property
-    def headers(self) -> dict[str, str]: ...
-    @property
-    def body(self) -> bytes: ...
     @property
     def outcome(self) -> Outcome: ...
     @property

@@ -1,10 +1,11 @@
 """A webhook endpoint as an ASGI application, to run alone or to route to in Starlette."""
 
 import asyncio
+import functools
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any, TypeAlias
 
-from truehook._adapter import Answer, BodyBuffer, Function, Handler
+from truehook._adapter import Answer, BodyBuffer, Function, Handler, check_receiver
 from truehook._async import call
 from truehook._native import Delivery, Receiver, Response
 
@@ -18,7 +19,12 @@ App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 # Runs the handler. It gives None, a Reply, or an application that sends the handler's response.
 Run: TypeAlias = Callable[[Delivery, Receive], Awaitable[Any]]
 
-_REMEDY = "a middleware or dependency that reads it must call `await request.body()` first"
+_REMEDY = (
+    "an ASGI middleware that reads it must hand on a `receive` that gives it again, and a "
+    "dependency or an HTTP middleware must call `await request.body()` first"
+)
+# Seconds to wait for a body to begin, before a last one. Senders write it with the headers.
+_PATIENCE = 4.0
 
 
 def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function], App]:
@@ -27,6 +33,7 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
     The handler takes the delivery, and `scope` or Starlette's `request` if it names them. It
     returns None, a Reply or a Starlette response.
     """
+    check_receiver(receiver)
     return lambda function: _Endpoint(receiver, url, Handler(function))
 
 
@@ -86,17 +93,31 @@ async def serve(
 async def _read(receiver: Receiver, scope: Scope, receive: Receive) -> bytes | Response:
     length = next((value for name, value in scope["headers"] if name == b"content-length"), b"")
     buffer = BodyBuffer(receiver, length.decode("latin-1"), _REMEDY)
+    receiving: Receive = functools.partial(_first_message, receive)
     while not buffer.is_over_limit:
         try:
-            message = await receive()
-        except EOFError:
+            message = await receiving()
+        except (EOFError, TimeoutError):
             return buffer.consumed()
         if message["type"] != "http.request":
-            return receiver._broken()
+            return buffer.broken()
         buffer.add(message.get("body", b""))
         if not message.get("more_body"):
             break
-    return buffer.result()
+        receiving = receive
+    return buffer.result(may_have_hung_up=False)
+
+
+async def _first_message(receive: Receive) -> Message:
+    """A drained `receive` only waits for the sender to leave, so nothing but time tells of it."""
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(None) as timeout:
+        # In two steps, so that a body that came while the loop was blocked is still read.
+        timer = loop.call_later(_PATIENCE, lambda: timeout.reschedule(loop.time() + 1))
+        try:
+            return await receive()
+        finally:
+            timer.cancel()
 
 
 def _replay(body: bytes) -> Receive:
@@ -110,9 +131,10 @@ def _replay(body: bytes) -> Receive:
 
 
 def _messages(response: Response) -> list[Message]:
-    headers = {name.lower().encode(): value.encode() for name, value in response.headers.items()}
-    headers[b"content-length"] = b"%d" % len(response.body)
+    pairs = ((name.lower().encode(), value.encode()) for name, value in response.headers.items())
+    headers = [pair for pair in pairs if pair[0] != b"content-length"]
+    headers.append((b"content-length", b"%d" % len(response.body)))
     return [
-        {"type": "http.response.start", "status": response.status, "headers": [*headers.items()]},
+        {"type": "http.response.start", "status": response.status, "headers": headers},
         {"type": "http.response.body", "body": response.body},
     ]

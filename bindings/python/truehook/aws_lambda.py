@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from truehook._adapter import Answer, Function, Handler
+from truehook._adapter import Answer, Function, Handler, check_receiver
+from truehook._headers import ResponseHeaders
 from truehook._native import Delivery, Receiver, Response
 
 __all__ = ["webhook"]
@@ -23,15 +24,17 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
     The handler takes the delivery, and `event` and `context` if it names them. It returns None, a
     Reply or a dict with a `statusCode`.
     """
+    check_receiver(receiver)
 
     def decorate(function: Function) -> LambdaHandler:
         handler = Handler(function)
 
         @functools.wraps(function)
         def lambda_handler(event: Payload, context: Any) -> Payload:
-            body, answer = _read(receiver, event), Answer(_convert)
+            convert = functools.partial(_convert, event)
+            body, answer = _read(receiver, event), Answer(convert)
             if isinstance(body, Response):
-                return _convert(body)
+                return convert(body)
 
             def run(delivery: Delivery) -> Any:
                 result = handler(delivery, event=event, context=context)
@@ -90,14 +93,26 @@ def _query(event: Payload, url: str | None) -> str:
     return own if is_same else rebuilt
 
 
-def _convert(response: Response) -> Payload:
+def _convert(event: Payload, response: Response) -> Payload:
     try:
         body, is_encoded = response.body.decode(), False
     except UnicodeDecodeError:
         body, is_encoded = base64.b64encode(response.body).decode(), True
     return {
         "statusCode": response.status,
-        "headers": response.headers,
+        **_header_fields(event, response.headers),
         "body": body,
         "isBase64Encoded": is_encoded,
     }
+
+
+def _header_fields(event: Payload, headers: ResponseHeaders) -> Payload:
+    """Payload 1.0 has a field for repeated headers. 2.0 joins them, and has one for cookies."""
+    if "httpMethod" in event:
+        apart = [name for name in headers if len(headers.get_all(name)) > 1]
+        more: Payload = {"multiValueHeaders": {name: headers.get_all(name) for name in apart}}
+    else:
+        apart = [name for name in headers if name.lower() == "set-cookie"]
+        more = {"cookies": [cookie for name in apart for cookie in headers.get_all(name)]}
+    rest = {name: headers[name] for name in headers if name not in apart}
+    return {"headers": rest, **(more if apart else {})}

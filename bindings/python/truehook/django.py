@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from truehook._adapter import Answer, BodyBuffer, Function, Handler
+from truehook._adapter import Answer, BodyBuffer, Function, Handler, check_receiver
 from truehook._native import Delivery, Receiver, Reply, Response
 
 __all__ = ["webhook"]
@@ -26,14 +26,15 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
     It returns None, a Reply or an HttpResponse. The view is exempt from CSRF and login checks, and
     with ATOMIC_REQUESTS each event has a transaction of its own, committed before it counts.
     """
+    check_receiver(receiver)
 
     def decorate(function: Function) -> Function:
         handler = Handler(function)
 
         def view(request: HttpRequest, **variables: object) -> HttpResponseBase:
-            body, answer = _read(receiver, request), Answer(_convert)
+            body, answer = _read(receiver, request), Answer[HttpResponseBase](_Converted)
             if isinstance(body, Response):
-                return _convert(body)
+                return _Converted(body)
 
             def run(delivery: Delivery) -> Any:
                 with _transactions(function) as aliases:
@@ -41,18 +42,17 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
                     if not (result is None or (isinstance(result, Reply) and result.is_success)):
                         for alias in aliases:
                             transaction.set_rollback(True, alias)
-                    elif any(map(transaction.get_rollback, aliases)):
-                        raise transaction.TransactionManagementError(
-                            "the handler returned, but its transaction is marked for rollback"
-                        )
+                    else:
+                        for alias in aliases:
+                            _check_can_commit(alias)
                 return result
 
             return answer.choose(receiver.handle(body, request.META, run, **_options(request, url)))
 
         async def async_view(request: HttpRequest, **variables: object) -> HttpResponseBase:
-            body, answer = _read(receiver, request), Answer(_convert)
+            body, answer = _read(receiver, request), Answer[HttpResponseBase](_Converted)
             if isinstance(body, Response):
-                return _convert(body)
+                return _Converted(body)
 
             async def run(delivery: Delivery) -> Any:
                 return _note(answer, await handler(delivery, request=request, **variables))
@@ -86,6 +86,15 @@ def _transactions(function: Function) -> Iterator[list[str]]:
         yield aliases
 
 
+def _check_can_commit(alias: str) -> None:
+    """Django and PostgreSQL each turn the commit of a spoilt transaction into a silent rollback."""
+    if transaction.get_rollback(alias):
+        raise transaction.TransactionManagementError(
+            "the handler returned, but its transaction is marked for rollback"
+        )
+    transaction.savepoint(alias)  # PostgreSQL refuses one after an error that the handler caught.
+
+
 def _note(answer: Answer[HttpResponseBase], result: Any) -> Any:
     if isinstance(result, HttpResponseBase):
         if result.streaming:
@@ -113,12 +122,25 @@ def _read(receiver: Receiver, request: Any) -> bytes | Response:
     try:
         buffer.read(request.META["wsgi.input"].read if is_chunked else request.read)
     except OSError:
-        return receiver._broken()
-    body = buffer.result()
+        return buffer.broken()
+    body = buffer.result(may_have_hung_up=True)
     if isinstance(body, bytes):
         request._body, request._stream = body, io.BytesIO(body)
     return body
 
 
-def _convert(response: Response) -> HttpResponseBase:
-    return HttpResponse(response.body, status=response.status, headers=response.headers)
+class _Converted(HttpResponse):
+    """Django keeps one value for each header, but its servers send whatever `items` gives."""
+
+    def __init__(self, response: Response) -> None:
+        super().__init__(response.body, status=response.status)
+        self._earlier: list[tuple[str, str]] = []
+        headers = response.headers
+        for name in headers:
+            for index, value in enumerate(headers.get_all(name)):
+                if index:
+                    self._earlier.append((name, self[name]))
+                self[name] = value  # Django checks and encodes it.
+
+    def items(self) -> list[tuple[str, str]]:
+        return [*self._earlier, *super().items()]

@@ -1,74 +1,85 @@
 """A webhook endpoint for FastAPI.
 
-FastAPI closes `yield` dependencies after the response has gone out, too late for a failed commit
-to change it. So the handler gets a route of its own, which is run to its very end for each event
-inside the endpoint that the application sees.
+FastAPI opens a route's `yield` dependencies before its function and closes them after the response
+has gone out, too late for a failed commit to change it. So the receiver has to wrap the whole
+route. A decorator cannot reach that far, and this module therefore wraps the function with which
+FastAPI builds each route's request handler. Routes that are no webhooks are built as ever.
 """
 
+import concurrent.futures
+import copy
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
-from typing import Any
+import weakref
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import fastapi
+import fastapi.routing
 from fastapi.dependencies.models import Dependant
-from fastapi.routing import APIRoute
+from fastapi.dependencies.utils import get_dependant
 from starlette.requests import ClientDisconnect
 
-from truehook._adapter import Function, Handler
+from truehook._adapter import Function, Handler, check_receiver
 from truehook._async import call
 from truehook._native import Delivery, Receiver, Reply
 from truehook.asgi import App, Message, Receive, Scope, Send, serve
 
 __all__ = ["webhook"]
 
-Endpoint = Callable[[fastapi.Request], Awaitable[fastapi.Response]]
+RequestHandler: TypeAlias = Callable[[fastapi.Request], Awaitable[fastapi.Response]]
 
 _DELIVERY = "truehook.delivery"
+# Results that tell of failed or unfinished work, and which FastAPI might answer with 200.
+_NO_SUCCESS = (tuple, BaseException, Awaitable, concurrent.futures.Future)
+
+_ordinary_operations: weakref.WeakSet[Function] = weakref.WeakSet()
 
 
-def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function], Endpoint]:
+def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function], Function]:
     """Turns a handler into a path operation. `url` is the public URL, for providers that sign it.
 
     The handler takes the delivery, and whatever else a path operation can. Its dependencies are
     solved only for a verified, new event, and are closed before that event counts as handled.
     """
+    check_receiver(receiver)
 
-    def decorate(function: Function) -> Endpoint:
-        operation = _as_operation(Handler(function))
-        routes: dict[tuple[int, int], tuple[object, APIRoute]] = {}
-
-        async def endpoint(request: fastapi.Request) -> fastapi.Response:
-            outer = _route_of(request.scope)
-            key = id(request.app), id(outer)
-            if key not in routes:
-                routes[key] = outer, _inner_route(operation, outer, request.app)
-
-            async def run(delivery: Delivery, _: Receive) -> App:
-                return functools.partial(_run_route, routes[key][1], delivery)
-
-            return _Recorded(
-                await serve(receiver, url, request.scope, _receive_through(request), run)
+    def decorate(function: Function) -> Function:
+        if inspect.isfunction(function) and function in _ordinary_operations:
+            raise TypeError(
+                f"{function.__name__} is already a route, on which nothing is verified: "
+                "put @webhook below @app.post"
             )
-
-        # Not `functools.wraps`, through which FastAPI would see the handler's parameters.
-        endpoint.__name__ = getattr(function, "__name__", "webhook")
-        endpoint.__doc__ = function.__doc__
-        return endpoint
+        return _as_operation(Handler(function), _Webhook(receiver, url))
 
     return decorate
 
 
-def _as_operation(handler: Handler) -> Function:
-    """The handler, with its delivery as a dependency."""
+@dataclass(eq=False)
+class _Webhook:
+    """The dependency that gives a handler its delivery, and marks its route as a webhook."""
 
+    receiver: Receiver
+    url: str | None
+
+    async def __call__(self, request: fastapi.Request) -> Any:
+        if _DELIVERY not in request.scope:
+            raise RuntimeError("nothing was verified: FastAPI built this route without truehook")
+        return request.scope[_DELIVERY]
+
+
+def _as_operation(handler: Handler, hook: _Webhook) -> Function:
     @functools.wraps(handler.function)
     async def operation(**values: Any) -> Any:
         result = await call(handler.function, **values)
         if isinstance(result, Reply):
             return fastapi.Response(result.body, result.status, result.headers)
-        if result is False or isinstance(result, tuple):  # FastAPI would answer these with 200.
-            raise TypeError("to fail, raise or return a response with the status")
+        if result is False or isinstance(result, _NO_SUCCESS):
+            raise TypeError(
+                f"the handler returned {type(result).__name__}: finish the work before returning, "
+                "and to fail, raise or return a response with the status"
+            )
         return result
 
     parameters = {
@@ -76,49 +87,96 @@ def _as_operation(handler: Handler) -> Function:
         for name, parameter in handler.parameters.items()
     }
     parameters[handler.delivery_name] = inspect.Parameter(
-        handler.delivery_name, inspect.Parameter.KEYWORD_ONLY, default=fastapi.Depends(_delivery)
+        handler.delivery_name, inspect.Parameter.KEYWORD_ONLY, default=fastapi.Depends(hook)
     )
     operation.__dict__["__signature__"] = inspect.Signature([*parameters.values()])
     return operation
 
 
-async def _delivery(request: fastapi.Request) -> Any:
-    return request.scope[_DELIVERY]
+def _build(dependant: Dependant, **options: Any) -> RequestHandler:
+    """Stands in for FastAPI's `get_request_handler`."""
+    hook = next((it.call for it in dependant.dependencies if isinstance(it.call, _Webhook)), None)
+    if hook is None:
+        if inspect.isfunction(dependant.call):
+            _ordinary_operations.add(dependant.call)
+        return _build_ordinary(dependant=dependant, **options)
+    provider = options.get("dependency_overrides_provider")
+
+    @functools.cache
+    def split_at(guards: int) -> RequestHandler:
+        """The first `guards` dependencies run for each request, and the rest for each event."""
+        inner = copy.copy(dependant)
+        inner.dependencies = dependant.dependencies[guards:]
+        outer = get_dependant(
+            path="", call=_receiving(hook, _build_ordinary(dependant=inner, **options))
+        )
+        outer.dependencies = dependant.dependencies[:guards]
+        return _build_ordinary(dependant=outer, dependency_overrides_provider=provider)
+
+    async def handle(request: fastapi.Request) -> fastapi.Response:
+        overrides = getattr(provider, "dependency_overrides", {})
+        guards = next(
+            index
+            for index, it in enumerate(dependant.dependencies)
+            # Those with a name are the handler's own parameters, such as the delivery.
+            if it.name is not None or _belongs_to_event(it, overrides)
+        )
+        return await split_at(guards)(request)
+
+    return handle
 
 
-def _route_of(scope: Scope) -> Any:
-    """The matched route, with what `include_router` has added to it."""
-    return scope.get("fastapi", {}).get("effective_route_context") or scope["route"]
+_build_ordinary: Callable[..., RequestHandler] = fastapi.routing.get_request_handler
+fastapi.routing.get_request_handler = _build  # type: ignore[assignment]
 
 
-def _inner_route(operation: Function, outer: Any, app: object) -> APIRoute:
-    # A transaction may be declared on the route, its router or the app. It must wrap the handler.
-    declared = zip(outer.dependencies, outer.dependant.dependencies, strict=False)
-    return APIRoute(
-        outer.path,
-        operation,
-        dependencies=[depends for depends, dependant in declared if _yields(dependant)],
-        dependency_overrides_provider=app,
-        status_code=outer.status_code,
-        response_class=outer.response_class,
-        response_model=outer.response_model,
+def _belongs_to_event(dependant: Dependant, overrides: Mapping[Any, Function]) -> bool:
+    """Whether a dependency may be a transaction, or parses the body, which is not yet verified."""
+    if getattr(dependant, "scope", None) == "lifespan":
+        return False
+    if overrides and dependant.call in overrides:
+        dependant = get_dependant(path=dependant.path or "", call=overrides[dependant.call])
+    return (
+        bool(dependant.body_params)
+        or _yields(dependant.call)
+        or any(_belongs_to_event(it, overrides) for it in dependant.dependencies)
     )
 
 
-def _yields(dependant: Dependant) -> bool:
-    functions = [dependant.call, type(dependant.call).__call__]
-    return any(map(_yields, dependant.dependencies)) or any(
-        inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-        for function in map(inspect.unwrap, filter(None, functions))
-    )
+def _yields(function: Any) -> bool:
+    if isinstance(function, functools.partial):
+        return _yields(function.func)
+    return any(
+        inspect.isgeneratorfunction(it) or inspect.isasyncgenfunction(it)
+        for it in (function, inspect.unwrap(type(function).__call__))
+    ) or (hasattr(function, "__wrapped__") and _yields(function.__wrapped__))
 
 
-async def _run_route(
-    route: APIRoute, delivery: Delivery, scope: Scope, receive: Receive, send: Send
-) -> None:
-    # Without the app's exception handlers, which could turn a failure into a 2xx.
-    scope = {**scope, _DELIVERY: delivery, "starlette.exception_handlers": ({}, {})}
-    await route.app(scope, receive, send)
+def _receiving(hook: _Webhook, handle_event: RequestHandler) -> RequestHandler:
+    """Verifies a request, and runs `handle_event` as a whole route for each new event."""
+
+    async def succeed(request: fastapi.Request) -> fastapi.Response:
+        response = await handle_event(request)
+        if not Reply(response.status_code).is_success:
+            # Raised into the dependencies, so that what the retry will do again is rolled back.
+            raise RuntimeError(f"the handler replied {response.status_code}")
+        return response
+
+    route = fastapi.routing.request_response(succeed)
+
+    async def run_route(delivery: Delivery, scope: Scope, receive: Receive, send: Send) -> None:
+        # Without the app's exception handlers, which could turn a failure into a 2xx.
+        scope = {**scope, _DELIVERY: delivery, "starlette.exception_handlers": ({}, {})}
+        await route(scope, receive, send)
+
+    async def run(delivery: Delivery, _: Receive) -> App:
+        return functools.partial(run_route, delivery)
+
+    async def endpoint(request: fastapi.Request) -> fastapi.Response:
+        receive = _receive_through(request)
+        return _Recorded(await serve(hook.receiver, hook.url, request.scope, receive, run))
+
+    return endpoint
 
 
 def _receive_through(request: fastapi.Request) -> Receive:

@@ -7,7 +7,7 @@ from typing import Any
 import flask
 from werkzeug.exceptions import ClientDisconnected
 
-from truehook._adapter import Answer, BodyBuffer, Function, Handler
+from truehook._adapter import Answer, BodyBuffer, Function, Handler, check_receiver
 from truehook._native import Delivery, Receiver, Reply, Response
 
 __all__ = ["webhook"]
@@ -26,6 +26,7 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
     The handler takes the delivery, and `request` and the route's variables if it names them. It
     returns None, a Reply or anything that a view can.
     """
+    check_receiver(receiver)
 
     def decorate(function: Function) -> View:
         handler = Handler(function)
@@ -38,8 +39,9 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
                 return _convert(body)
 
             def run(delivery: Delivery) -> Any:
-                args, kwargs = handler.arguments(delivery, {"request": request, **variables})
-                result = flask.current_app.ensure_sync(function)(*args, **kwargs)
+                call = handler.call_async if handler.is_async else handler
+                offered = {"request": request, **variables}
+                result = flask.current_app.ensure_sync(call)(delivery, **offered)
                 if result is None or isinstance(result, Reply):
                     return answer.plain(result)
                 own = flask.make_response(result)
@@ -62,11 +64,12 @@ def _read(receiver: Receiver, request: flask.Request) -> bytes | Response:
     if getattr(request, "_cached_data", None) is not None:
         return request.get_data()
     buffer = BodyBuffer(receiver, request.headers.get("Content-Length"), _REMEDY)
+    is_untouched = "stream" not in request.__dict__
     try:
         buffer.read(lambda size: request.stream.read(size))
     except (ClientDisconnected, OSError):
-        return receiver._broken()
-    body = buffer.result()
+        return buffer.broken()
+    body = buffer.result(may_have_hung_up=is_untouched)
     if body == b"" and request.form:  # A chunked form, with no length to fall short of.
         return buffer.consumed()
     if isinstance(body, bytes):

@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 from urllib.parse import unquote
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
+from truehook._adapter import is_async
+
 App: TypeAlias = Callable[..., Any]
 _Message: TypeAlias = dict[str, Any]
 _Answer: TypeAlias = tuple[int, list[tuple[bytes, bytes]], bytes]
@@ -22,7 +24,7 @@ _log = logging.getLogger("truehook.testing")
 
 def _takes_three_arguments(app: App) -> bool:
     """An ASGI app takes three and a WSGI app two. Either may be a plain function."""
-    if any(map(inspect.iscoroutinefunction, (app, type(app).__call__))):
+    if is_async(app):
         return True
     try:
         inspect.signature(app).bind(None, None)

@@ -278,9 +278,11 @@ def _options(**options: object) -> str:
 
 def _write(value: object) -> str:
     try:
-        return json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False)
+        text = json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False)
+        text.encode()  # The error for a lone surrogate would hold the text, credentials and all.
     except ValueError as error:
         raise ConfigError(str(error)) from None
+    return text
 
 
 def _plain(value: object) -> object:
