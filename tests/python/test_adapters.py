@@ -27,7 +27,7 @@ import truehook.aws_lambda
 import truehook.django
 import truehook.fastapi
 import truehook.flask
-from truehook import Receiver, Reply, Signer, Verifier
+from truehook import Delivery, Receiver, Reply, Signer, Verifier
 
 EXAMPLES = Path(__file__).parents[2] / "examples/python"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -184,6 +184,20 @@ def test_a_handler_that_exits_does_not_end_the_server(endpoint, framework):
 def test_webhook_needs_a_receiver(framework, mistake):
     with pytest.raises(TypeError, match=r"@webhook\(receiver\)"):
         getattr(truehook, framework).webhook(mistake)
+
+
+@every_framework
+def test_the_delivery_is_found_by_its_annotation(endpoint, framework):
+    def work(request: fastapi.Request, event: Delivery):
+        return Reply(200, f"{request.method} {event.id}")
+
+    assert send(endpoint(framework, receiver_on(), work), *signed()) == (200, b"POST e1")
+
+
+@pytest.mark.parametrize("handler", [lambda: None, lambda request: None])
+def test_an_ordinary_view_is_no_handler(handler):
+    with pytest.raises(TypeError, match="must take the delivery"):
+        truehook.django.webhook(receiver_on())(handler)
 
 
 @every_framework

@@ -190,6 +190,7 @@ async def fails_in_the_background(_, tasks: fastapi.BackgroundTasks):
         fails_in_the_background,
         lambda _: concurrent.futures.Future(),
         lambda _: fastapi.HTTPException(500),
+        lambda _: fastapi.status.HTTP_500_INTERNAL_SERVER_ERROR,
         lambda _: ValueError("meant to be raised"),
     ],
 )

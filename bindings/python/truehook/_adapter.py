@@ -23,7 +23,7 @@ def is_async(function: Function) -> bool:
 
 
 class Handler:
-    """The application's function. It takes the delivery first, or under the name `delivery`."""
+    """The application's function. It takes the delivery by name, by annotation or first."""
 
     def __init__(self, function: Function) -> None:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -31,10 +31,8 @@ class Handler:
         self.function = function
         self.is_async = is_async(function)
         self.parameters = inspect.signature(function).parameters
-        if not self.parameters:
-            raise TypeError("a handler must take the delivery as its first parameter")
+        self.delivery_name = _delivery_name(self.parameters)
         first = next(iter(self.parameters))
-        self.delivery_name = "delivery" if "delivery" in self.parameters else first
         self._takes_delivery_first = self.delivery_name == first and (
             self.parameters[first].kind != inspect.Parameter.KEYWORD_ONLY
         )
@@ -55,6 +53,18 @@ class Handler:
 
     async def call_async(self, delivery: Delivery, /, **offered: object) -> Any:
         return await self(delivery, **offered)
+
+
+def _delivery_name(parameters: Mapping[str, inspect.Parameter]) -> str:
+    if "delivery" in parameters:
+        return "delivery"
+    for name, parameter in parameters.items():
+        if parameter.annotation in (Delivery, "Delivery", "truehook.Delivery"):
+            return name
+    first = next(iter(parameters), None)
+    if first is None or first == "request":
+        raise TypeError("a handler must take the delivery, as in `def on_event(delivery, request)`")
+    return first
 
 
 class Answer(Generic[Native]):

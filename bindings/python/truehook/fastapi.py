@@ -31,8 +31,8 @@ __all__ = ["webhook"]
 RequestHandler: TypeAlias = Callable[[fastapi.Request], Awaitable[fastapi.Response]]
 
 _DELIVERY = "truehook.delivery"
-# Results that tell of failed or unfinished work, and which FastAPI might answer with 200.
-_NO_SUCCESS = (tuple, BaseException, Awaitable, concurrent.futures.Future)
+# Results that can tell of failed or unfinished work, and which FastAPI might answer with 200.
+_NO_SUCCESS = (int, tuple, BaseException, Awaitable, concurrent.futures.Future)
 
 _ordinary_operations: weakref.WeakSet[Function] = weakref.WeakSet()
 
@@ -75,7 +75,7 @@ def _as_operation(handler: Handler, hook: _Webhook) -> Function:
         result = await call(handler.function, **values)
         if isinstance(result, Reply):
             return fastapi.Response(result.body, result.status, result.headers)
-        if result is False or isinstance(result, _NO_SUCCESS):
+        if isinstance(result, _NO_SUCCESS):
             raise TypeError(
                 f"the handler returned {type(result).__name__}: finish the work before returning, "
                 "and to fail, raise or return a response with the status"
