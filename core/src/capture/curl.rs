@@ -30,10 +30,13 @@ fn is_curl(program: &[u8]) -> bool {
 
 pub(super) fn parse(saved: &[u8]) -> Result<Vec<Capture>, CaptureError> {
     let (mut captures, mut piped) = (Vec::new(), None);
-    for words in shell::commands(without_prompt(saved))? {
+    let (commands, warning) = shell::commands(without_prompt(saved))?;
+    for words in commands {
         match words.as_slice() {
             [program, arguments @ ..] if is_curl(program) => {
-                captures.push(request(arguments, piped.take())?);
+                let mut capture = request(arguments, piped.take())?;
+                capture.warnings.extend(warning.map(str::to_owned));
+                captures.push(capture);
             }
             // The way to send bytes that no argument can hold.
             [program, format] if program == b"printf" => {
@@ -43,7 +46,7 @@ pub(super) fn parse(saved: &[u8]) -> Result<Vec<Capture>, CaptureError> {
             }
             [option, ..] if option.starts_with(b"-") => {
                 return Err(CaptureError::new(
-                    "a line of the command starts with an option: end the line before it with a backslash",
+                    "a line of the command starts with an option: end the line before it with a backslash, or in cmd a caret",
                 ));
             }
             _ => piped = None,
@@ -55,15 +58,20 @@ pub(super) fn parse(saved: &[u8]) -> Result<Vec<Capture>, CaptureError> {
 fn request(arguments: &[Word], mut piped: Option<Vec<u8>>) -> Result<Capture, CaptureError> {
     let text = |word: &[u8]| String::from_utf8_lossy(word).into_owned();
     let (mut capture, mut data) = (Capture::default(), Vec::new());
-    let mut arguments = arguments.iter();
+    let (mut arguments, mut globs, is_piped) = (arguments.iter(), true, piped.is_some());
     while let Some(argument) = arguments.next() {
         let (option, attached) = match argument.as_slice() {
-            [b'-', b'-', name @ ..] => (name, [].as_slice()),
-            [b'-', letters @ ..] => match letters.iter().position(|l| SHORT_WITH_VALUE.contains(l))
-            {
-                Some(at) => letters[at..].split_at(1),
-                None => continue,
+            [b'-', b'-', name @ ..] => match name.iter().position(|byte| *byte == b'=') {
+                Some(at) => (&name[..at], Some(&name[at + 1..])),
+                None => (name, None),
             },
+            [b'-', letters @ ..] => {
+                let at = letters.iter().position(|letter| SHORT_WITH_VALUE.contains(letter));
+                let (flags, rest) = letters.split_at(at.unwrap_or(letters.len()));
+                globs &= !flags.contains(&b'g');
+                let Some((option, value)) = rest.split_at_checked(1) else { continue };
+                (option, Some(value).filter(|value| !value.is_empty()))
+            }
             url => {
                 if capture.url.as_ref().is_none_or(|known| !known.contains("://")) {
                     capture.url = Some(text(url));
@@ -72,15 +80,13 @@ fn request(arguments: &[Word], mut piped: Option<Vec<u8>>) -> Result<Capture, Ca
             }
         };
         let option = text(option);
-        let mut value = || match attached {
-            [] => arguments
-                .next()
-                .map(Vec::as_slice)
-                .ok_or_else(|| CaptureError::new("the command's last option lacks its value")),
-            attached => Ok(attached),
+        let mut value = || {
+            (attached.or_else(|| arguments.next().map(Vec::as_slice)))
+                .ok_or_else(|| CaptureError::new("the command's last option lacks its value"))
         };
         match option.as_str() {
             "url" => capture.url = Some(text(value()?)),
+            "globoff" => globs = false,
             "X" | "request" => capture.method = Some(text(value()?)),
             "H" | "header" => capture.headers.push(header(value()?)?),
             "data-raw" => data.push(value()?.to_vec()),
@@ -97,7 +103,21 @@ fn request(arguments: &[Word], mut piped: Option<Vec<u8>>) -> Result<Capture, Ca
     }
     capture.method.get_or_insert_with(|| if data.is_empty() { "GET" } else { "POST" }.to_owned());
     capture.body = data.join(&b'&');
+    if !is_piped && str::from_utf8(&capture.body).is_err() {
+        capture.warnings.push(
+            "the command's body is not UTF-8: Firefox copies letters such as é as Latin-1, so save a HAR file"
+                .to_owned(),
+        );
+    }
+    if globs {
+        capture.url = capture.url.map(without_glob_escapes);
+    }
     Ok(capture)
+}
+
+/// curl reads brackets and braces in a URL as patterns, so Chrome escapes them.
+fn without_glob_escapes(url: String) -> String {
+    ["[", "]", "{", "}"].iter().fold(url, |url, mark| url.replace(&format!("\\{mark}"), mark))
 }
 
 /// curl writes a header that has no value as `Name;`.

@@ -2,6 +2,7 @@
 
 mod curl;
 mod har;
+mod powershell;
 mod raw;
 mod shell;
 
@@ -45,19 +46,21 @@ impl Capture {
         Ok(capture)
     }
 
-    /// Reads a raw HTTP request, curl commands (for bash or cmd) or a HAR file. There is at least one.
+    /// Reads a raw HTTP request, curl commands (for bash or cmd), a browser's copy for PowerShell
+    /// or a HAR file. There is at least one.
     ///
     /// # Errors
     /// If the text is none of these. The message names the cause.
     pub fn parse_all(saved: &[u8]) -> Result<Vec<Self>, CaptureError> {
         if saved.starts_with(b"\xff\xfe") || saved.starts_with(b"\xfe\xff") {
-            return Err(CaptureError(
-                "the request is saved as UTF-16: save it as UTF-8".to_owned(),
+            return Err(CaptureError::new(
+                "the request is saved as UTF-16, as Windows PowerShell's > saves: save it as UTF-8",
             ));
         }
-        let captures = match crate::json::without_bom(saved).trim_ascii_start() {
+        let captures = match without_preamble(saved) {
             json @ [b'{', ..] => har::parse(json)?,
             command if curl::is_command(command) => curl::parse(command)?,
+            script if powershell::is_script(script) => powershell::parse(script)?,
             request => vec![raw::parse(request)?],
         };
         match captures.is_empty() {
@@ -75,4 +78,18 @@ impl Capture {
         let (_, value) = self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
         str::from_utf8(value).ok()
     }
+}
+
+/// Without the byte-order mark, blank lines and `#` comments that scripts and `.http` files start with.
+fn without_preamble(saved: &[u8]) -> &[u8] {
+    let mut rest = crate::json::without_bom(saved).trim_ascii_start();
+    while rest.starts_with(b"#") {
+        rest = from_line_end(rest).trim_ascii_start();
+    }
+    rest
+}
+
+/// The text from the end of its first line on.
+fn from_line_end(text: &[u8]) -> &[u8] {
+    &text[memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len())..]
 }

@@ -9,18 +9,13 @@ const MAX_HEADERS: usize = 1000;
 
 pub(super) fn parse(saved: &[u8]) -> Result<Capture, CaptureError> {
     if saved.is_empty() {
-        return Err(CaptureError("the request is empty".to_owned()));
+        return Err(CaptureError::new("the request is empty"));
     }
     let (head, rest) = split_head(saved)?;
     let mut capture = Capture::default();
     let request_line = head.first().and_then(|line| request_line(line));
     for (index, line) in head.iter().enumerate().skip(usize::from(request_line.is_some())) {
-        capture.headers.push(header(line).ok_or_else(|| {
-            CaptureError(format!(
-                "line {} of the request is not a header of the form `Name: value`; a blank line goes before the body",
-                index + 1
-            ))
-        })?);
+        capture.headers.push(header(line).ok_or_else(|| not_a_header(index + 1))?);
     }
     if let Some((method, target)) = request_line {
         capture.method = Some(method.to_owned());
@@ -33,6 +28,16 @@ pub(super) fn parse(saved: &[u8]) -> Result<Capture, CaptureError> {
     Ok(capture)
 }
 
+fn not_a_header(line: usize) -> CaptureError {
+    let hint = match line {
+        1 => "give a raw HTTP request, a curl or PowerShell command, or a HAR file",
+        _ => "a blank line goes before the body",
+    };
+    CaptureError(format!(
+        "line {line} of the request is not a header of the form `Name: value`; {hint}"
+    ))
+}
+
 /// The lines before the first blank one, and the bytes after it.
 fn split_head(saved: &[u8]) -> Result<(Vec<&[u8]>, &[u8]), CaptureError> {
     let (mut head, mut read) = (Vec::new(), 0);
@@ -43,6 +48,11 @@ fn split_head(saved: &[u8]) -> Result<(Vec<&[u8]>, &[u8]), CaptureError> {
         }
         if head.len() > MAX_HEADERS {
             return Err(CaptureError(format!("the request has more than {MAX_HEADERS} headers")));
+        }
+        if line.trim_ascii().contains(&b'\r') {
+            return Err(CaptureError::new(
+                "a line of the request ends in CR alone: save it with LF or CRLF",
+            ));
         }
         head.push(line.trim_ascii());
     }
@@ -79,7 +89,7 @@ fn read_body(capture: &mut Capture, rest: &[u8]) {
     }
     let mut body = rest;
     match capture.header("content-length").and_then(|value| value.parse::<usize>().ok()) {
-        Some(length) if rest.get(length..).is_some_and(|after| after.trim_ascii().is_empty()) => body = &rest[..length],
+        Some(length) if ends_at(rest, length) => body = &rest[..length],
         Some(length) => capture.warnings.push(format!(
             "Content-Length is {length}, but the saved body has {} bytes: it was cut, reformatted or given other line ends",
             rest.len()
@@ -90,6 +100,13 @@ fn read_body(capture: &mut Capture, rest: &[u8]) {
         None => {}
     }
     capture.body = body.to_vec();
+}
+
+/// A body that would end in the middle of a CRLF ended in LF before it was saved.
+fn ends_at(saved: &[u8], length: usize) -> bool {
+    saved.split_at_checked(length).is_some_and(|(body, after)| {
+        after.trim_ascii().is_empty() && !(body.ends_with(b"\r") && after.starts_with(b"\n"))
+    })
 }
 
 fn dechunk(mut rest: &[u8]) -> Option<Vec<u8>> {

@@ -2,32 +2,55 @@
 //!
 //! Browsers quote with bash's `$'…'` or cmd's `^"…^"`, which the shlex family does not read.
 
-use super::CaptureError;
+use super::{CaptureError, from_line_end};
 
 pub(super) type Word = Vec<u8>;
 
-/// The words of each command.
-pub(super) fn commands(text: &[u8]) -> Result<Vec<Vec<Word>>, CaptureError> {
-    let is_cmd = text.split(u8::is_ascii_whitespace).take(4).any(|word| word.starts_with(b"^"));
-    match is_cmd {
-        true => split(&without_carets(text), false),
-        false => split(text, true),
+/// Enough for a browser's copy of some thousands of requests.
+const MAX_WORDS: usize = 100_000;
+
+/// The words of each command, and a sign that copying changed them.
+pub(super) fn commands(
+    text: &[u8],
+) -> Result<(Vec<Vec<Word>>, Option<&'static str>), CaptureError> {
+    if !is_for_cmd(text) {
+        return Ok((split(text, true)?, None));
     }
+    let (plain, warning) = without_carets(text);
+    Ok((split(&plain, false)?, warning))
+}
+
+fn is_for_cmd(text: &[u8]) -> bool {
+    let first_line = text[..text.len() - from_line_end(text).len()].trim_ascii_end();
+    text.split(u8::is_ascii_whitespace).take(4).any(|word| word.starts_with(b"^"))
+        || (first_line.ends_with(b" ^") && !first_line.contains(&b'\''))
 }
 
 /// In cmd a caret escapes the next character, skipping one line end.
-fn without_carets(mut rest: &[u8]) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(rest.len());
+fn without_carets(mut rest: &[u8]) -> (Vec<u8>, Option<&'static str>) {
+    let (mut plain, mut warning) = (Vec::with_capacity(rest.len()), None);
     while let Some(&byte) = rest.split_off_first() {
         if byte != b'^' {
             plain.push(byte);
-        } else if take_line_end(&mut rest) && take_line_end(&mut rest) {
-            plain.push(b'\n');
+        } else if take_continuation(&mut rest) {
+            plain.extend(take_continuation(&mut rest).then_some(b'\n'));
         } else {
+            // No browser escapes a real space.
+            if rest.starts_with(b" ") {
+                warning = Some(
+                    "Chrome's copy for cmd has put spaces in place of characters outside ASCII: copy it for bash",
+                );
+            }
             plain.extend(rest.split_off_first());
         }
     }
-    plain
+    (plain, warning)
+}
+
+/// Takes the end of a line that is continued, with the blanks that copying leaves before it.
+pub(super) fn take_continuation(rest: &mut &[u8]) -> bool {
+    let mut after = &rest[rest.iter().take_while(|byte| b" \t".contains(byte)).count()..];
+    take_line_end(&mut after).then(|| *rest = after).is_some()
 }
 
 fn take_line_end(rest: &mut &[u8]) -> bool {
@@ -37,14 +60,25 @@ fn take_line_end(rest: &mut &[u8]) -> bool {
 
 fn split(mut rest: &[u8], expands: bool) -> Result<Vec<Vec<Word>>, CaptureError> {
     let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), None::<Word>);
+    let mut count = 0;
     while let Some(&byte) = rest.split_off_first() {
+        if count + words.len() >= MAX_WORDS {
+            return Err(CaptureError(format!("the commands have more than {MAX_WORDS} words")));
+        }
         match byte {
+            b'#' if expands && word.is_none() => rest = from_line_end(rest),
             b' ' | b'\t' | b'\r' => words.extend(word.take()),
             b'\n' | b';' | b'|' | b'&' => {
                 words.extend(word.take());
+                count += words.len();
                 commands.extend((!words.is_empty()).then(|| std::mem::take(&mut words)));
             }
-            b'\\' if take_line_end(&mut rest) => {}
+            b'\\' if take_continuation(&mut rest) => {}
+            b'`' if take_continuation(&mut rest) => {
+                return Err(CaptureError::new(
+                    "the curl command is for PowerShell, whose versions pass quotes on differently: copy it for bash",
+                ));
+            }
             b'\\' => word.get_or_insert_default().extend(rest.split_off_first()),
             b'\'' => word.get_or_insert_default().extend(quoted(&mut rest, b'\'', false)?),
             b'"' => double_quoted(
@@ -124,7 +158,15 @@ pub(super) fn unescape(mut rest: &[u8]) -> Vec<u8> {
             match rest.split_off_first().copied().unwrap_or(b'\\') {
                 b'x' => plain.extend(number(&mut rest, 16, 2).map(low_byte)),
                 kind @ (b'u' | b'U') => {
-                    let code = number(&mut rest, 16, if kind == b'u' { 4 } else { 8 });
+                    let mut code = number(&mut rest, 16, if kind == b'u' { 4 } else { 8 });
+                    // Firefox writes UTF-16 units, so an emoji takes two.
+                    if let Some(high @ 0xd800..0xdc00) = code
+                        && let Some(mut after) = rest.strip_prefix(b"\\u")
+                        && let Some(low @ 0xdc00..0xe000) = number(&mut after, 16, 4)
+                    {
+                        code = Some(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00));
+                        rest = after;
+                    }
                     let character = code.and_then(char::from_u32).unwrap_or('\u{fffd}');
                     plain.extend(character.encode_utf8(&mut [0; 4]).bytes());
                 }

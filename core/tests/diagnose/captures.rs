@@ -1,4 +1,4 @@
-//! curl commands and HAR files.
+//! Commands, HAR files and raw requests, as people save them.
 
 use serde_json::json;
 use truehook::capture::Capture;
@@ -21,6 +21,17 @@ fn assert_is_the_request(saved: &str, body: &str) {
     assert_eq!(String::from_utf8(capture.body).unwrap(), body, "{saved}");
 }
 
+fn assert_is_the_request_however_saved(saved: &str, body: &str) {
+    for saved in [
+        saved.to_owned(),
+        format!("\u{feff}\n{saved}\n").replace('\n', "\r\n"),
+        format!("{saved}\n").replace('\n', " \t\n"),
+        format!("#!/bin/sh\n\n# it's from staging\n{saved}"),
+    ] {
+        assert_is_the_request(&saved, body);
+    }
+}
+
 #[test]
 fn commands_are_read_as_browsers_and_people_write_them() {
     let chrome = r#"curl 'https://a.example/in?x=1&y=2' \
@@ -31,15 +42,78 @@ fn commands_are_read_as_browsers_and_people_write_them() {
     let piped = r#"printf '{"a":"it'\''s é! \\"50%%\\" $HOME"}\015\n' |
   curl --url 'https://a.example/in?x=1&y=2' -H 'x-sig: t=1,v1=ab' --data-binary @-"#;
     for saved in [chrome, firefox, piped] {
-        assert_is_the_request(saved, BODY);
-        assert_is_the_request(&format!("\u{feff}\n$ {saved}\n").replace('\n', "\r\n"), BODY);
+        assert_is_the_request_however_saved(saved, BODY);
+        assert_is_the_request(&format!("$ {saved} # it's a comment"), BODY);
     }
 
     let cmd = "curl ^\"https://a.example/in?x=1^&y=2^\" ^\r\n  -H ^\"x-sig: t=1,v1=ab^\" ^\r\n  \
                --data-raw ^\"^{^\\^\"a^\\^\":^\r\n\r\n^\\^\"^%^b ^$c^\\^\"^}^\"";
-    assert_is_the_request(cmd, "{\"a\":\n\"%b $c\"}");
+    assert_is_the_request_however_saved(&cmd.replace('\r', ""), "{\"a\":\n\"%b $c\"}");
+    let typed = "curl -X POST \"https://a.example/in?x=1&y=2\" ^\n-H \"x-sig: t=1,v1=ab\" ^\n-d \"\\\"$a\\\"\"";
+    assert_is_the_request_however_saved(typed, "\"$a\"");
+    let joined = r"curl --url='https://a.example/in?x=1&y=2' --header='x-sig: t=1,v1=ab' --data-raw=$'a=\u20ac\ud83d\ude00'";
+    assert_is_the_request(joined, "a=€😀");
     let typed = r#"curl -sSXPOST --max-time 5 https://a.example/in?x=1\&y=2 -H"x-sig: t=1,v1=ab" -d "a=\"\$\"" --data-urlencode 'b=c d+' | jq ."#;
     assert_is_the_request(typed, "a=\"$\"&b=c+d%2B");
+}
+
+#[test]
+fn powershell_is_read_as_browsers_copy_it() {
+    let chrome = r#"$session = New-Object Microsoft.PowerShell.Commands.WebRequestSession
+$session.UserAgent = "A (B; C)"
+Invoke-WebRequest -UseBasicParsing -Uri "https://a.example/in?x=1&y=2" `
+-Method "POST" `
+-WebSession $session `
+-Headers @{
+"x-sig"="t=1,v1=ab"
+} `
+-Body ([System.Text.Encoding]::UTF8.GetBytes("{`"a`":`"it's $([char]233)! \`"50%\`" `$HOME`"}$([char]13)$([char]10)$([char]55357)$([char]56832)"))"#;
+    assert_is_the_request_however_saved(chrome, &format!("{BODY}😀"));
+
+    let firefox = r#"Invoke-WebRequest -UseBasicParsing -Uri "https://a.example/" `
+-Method "POST" `
+-Headers @{
+"a" = "1"
+  "b" = "2"
+} `
+-ContentType "text/plain" `
+-Body "``; }""#;
+    let all = Capture::parse_all(format!("{firefox};\r\n{chrome}").as_bytes()).unwrap();
+    let headers = [("a", "1"), ("b", "2"), ("Content-Type", "text/plain")];
+    assert_eq!(all[0].headers, headers.map(|(name, value)| (name.to_owned(), value.into())));
+    assert_eq!((&*all[0].body, all.len()), (b"`; }".as_slice(), 2));
+
+    for (end, _) in chrome.char_indices() {
+        let body = Capture::parse(&chrome.as_bytes()[..end]).map(|capture| capture.body);
+        assert_eq!(body.unwrap_or_default(), b"", "cut at {end}");
+    }
+}
+
+#[test]
+fn a_url_is_the_one_that_curl_would_call() {
+    for (command, url) in [
+        (r"curl 'https://a.example/?a\[0\]=\{\}'", "https://a.example/?a[0]={}"),
+        (r#"curl --url ^"https://a.example/?a^\[0^\]^""#, "https://a.example/?a[0]"),
+        (r"curl 'https://a.example/?a\[' --globoff", r"https://a.example/?a\["),
+        (r"curl -sg 'https://a.example/?a\['", r"https://a.example/?a\["),
+        ("curl https://a.example/#a", "https://a.example/#a"),
+    ] {
+        assert_eq!(parse(command).url.unwrap(), url);
+    }
+}
+
+#[test]
+fn a_body_that_saving_changed_is_kept_and_comes_with_a_warning() {
+    for (saved, body, words) in [
+        (r#"curl ^"a^" --data-raw ^"caf^ ^""#, b"caf ".as_slice(), "outside ASCII"),
+        (r"curl a --data-raw $'caf\xe9'", b"caf\xe9", "Latin-1"),
+        ("Content-Length: 3\r\n\r\n{}\r\n", b"{}\r\n", "other line ends"),
+    ] {
+        let capture = parse(saved);
+        assert_eq!(capture.body, body);
+        assert!(capture.warnings[0].contains(words), "{saved}");
+    }
+    assert!(parse("curl ^\"a^\" ^ \n  --data-raw ^\"a^^ b^\"").warnings.is_empty());
 }
 
 #[test]
@@ -78,6 +152,12 @@ fn what_cannot_be_read_is_named_and_not_quoted() {
         ("curl a -H hunter2", "Name: value"),
         ("curl a\n -H 'x: hunter2'", "backslash"),
         ("curl a -H", "lacks its value"),
+        ("curl.exe a `\r\n -d 'hunter2'", "for PowerShell"),
+        (r#"Invoke-WebRequest -Uri "a" -Body "$hunter2""#, "not as a browser copies it"),
+        ("$body = 'hunter2'\nInvoke-RestMethod a -Body $body", "not as a browser copies it"),
+        ("POST / HTTP/1.1\rx: hunter2\r\r{}", "CR alone"),
+        ("hunter2", "give a raw HTTP request"),
+        (&format!("curl {}", "hunter2 ".repeat(100_001)), "more than 100000 words"),
         (r#"{"log":"hunter2"}"#, "not a HAR file"),
     ] {
         let message = problem(saved);
@@ -89,6 +169,7 @@ fn what_cannot_be_read_is_named_and_not_quoted() {
 fn a_command_gives_a_request_or_an_error_whatever_follows() {
     const PIECES: &[&str] = &[
         "'", "\"", "$'", "\\", "^", "\n", " ", "-", "-H", "-d", "\\u", "\\x", "7", "é", ";", "a:",
+        "#", "`", "=",
     ];
     let mut random = fastrand::Rng::with_seed(1);
     let read = (0..5000).filter(|_| {
