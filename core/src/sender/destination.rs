@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::event::{Event, Message, write_time};
 use super::formats::WrittenSecret;
 use super::profile::{Profile, scheme_from};
-use super::{EndpointOptions, SentRequest, headers};
+use super::{Body, EndpointOptions, SentRequest, headers};
 use crate::crypto::Algorithm;
 use crate::scheme::Source;
 use crate::{ConfigError, Scheme, Secret, SignOptions, Signer, generate_keys};
@@ -32,6 +32,7 @@ pub(super) struct Destination {
 #[derive(Clone)]
 pub(super) struct Outgoing {
     pub(super) headers: Vec<(String, String)>,
+    pub(super) body: Body,
     pub(super) logged: SentRequest,
 }
 
@@ -168,7 +169,7 @@ impl Destination {
             }
         }
 
-        let headers = request.headers.clone();
+        let (headers, body) = (request.headers.clone(), request.body.clone());
         for (name, value) in &mut request.headers {
             let is_custom = self.headers.contains_key(name);
             name.make_ascii_lowercase();
@@ -179,7 +180,7 @@ impl Destination {
                 headers::REDACTED.clone_into(value);
             }
         }
-        Ok(Outgoing { headers, logged: request })
+        Ok(Outgoing { headers, body, logged: request })
     }
 
     fn unsigned_headers(&self, profile: &Profile, message: &Message) -> Vec<(String, String)> {

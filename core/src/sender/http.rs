@@ -107,8 +107,7 @@ impl Transport {
             Some(connection) if connection.url.as_str() == url => connection,
             other => self.connect(url, other)?,
         };
-        let post =
-            connection.client.post(connection.url.clone()).body(request.logged.body.to_vec());
+        let post = connection.client.post(connection.url.clone()).body(request.body.to_vec());
         let post =
             request.headers.iter().fold(post, |post, (name, value)| post.header(name, value));
         Ok((connection, Box::pin(post.send())))
