@@ -126,6 +126,10 @@ impl AddressRules {
                 let setting = format!("{needs:?}").to_lowercase();
                 format!("a {kind} address: targets=\"{setting}\" would allow it")
             }
+            // Servers print it as the address that they listen on.
+            None if address.is_unspecified() => {
+                "the wildcard address: for a server on this machine, use 127.0.0.1".to_owned()
+            }
             None => format!("a {kind} address, which no setting of targets allows"),
         })
     }

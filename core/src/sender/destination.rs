@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::{Event, Message, write_time};
+use super::event::{Event, Message, path_of, write_time};
 use super::formats::WrittenSecret;
 use super::profile::{Profile, scheme_from};
 use super::{Body, EndpointOptions, SentRequest, headers};
 use crate::crypto::Algorithm;
 use crate::scheme::Source;
-use crate::{ConfigError, Scheme, Secret, SignOptions, Signer, generate_keys};
+use crate::{ConfigError, Scheme, Secret, SignOptions, Signer, generate_keys, json};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Destination {
@@ -170,17 +170,26 @@ impl Destination {
         }
 
         let (headers, body) = (request.headers.clone(), request.body.clone());
+        self.redact(&mut request);
+        Ok(Outgoing { headers, body, logged: request })
+    }
+
+    fn redact(&self, request: &mut SentRequest) {
+        let token = self.scheme().and_then(|scheme| Some((scheme, token_source(scheme)?)));
         for (name, value) in &mut request.headers {
             let is_custom = self.headers.contains_key(name);
             name.make_ascii_lowercase();
-            if is_custom
-                || headers::is_sensitive(name)
-                || signer.is_some_and(|by| is_token(by, name))
-            {
+            let is_token = token.is_some_and(|(scheme, source)| {
+                headers::names_of(scheme, source).any(|known| known.eq_ignore_ascii_case(name))
+            });
+            if is_custom || is_token || headers::is_sensitive(name) {
                 headers::REDACTED.clone_into(value);
             }
         }
-        Ok(Outgoing { headers, body, logged: request })
+        if let Some(path) = token.and_then(|(scheme, source)| path_of(scheme.layout(), source)) {
+            let redacted = Value::from(headers::REDACTED).to_string();
+            request.body = json::set(&request.body, path, &redacted).unwrap_or_default().into();
+        }
     }
 
     fn unsigned_headers(&self, profile: &Profile, message: &Message) -> Vec<(String, String)> {
@@ -211,10 +220,12 @@ impl Destination {
     }
 }
 
-/// Whether this header holds the secret itself.
-fn is_token(signer: &Signer, header: &str) -> bool {
-    let scheme = signer.scheme();
-    scheme.layout().keys.iter().any(|rule| rule.algorithm == Algorithm::Token)
-        && headers::names_of(scheme, &scheme.layout().signature.from)
-            .any(|name| name.eq_ignore_ascii_case(header))
+/// Where a request carries the secret itself, if it does.
+fn token_source(scheme: &Scheme) -> Option<&Source> {
+    let layout = scheme.layout();
+    layout
+        .keys
+        .iter()
+        .any(|rule| rule.algorithm == Algorithm::Token)
+        .then_some(&layout.signature.from)
 }

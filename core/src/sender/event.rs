@@ -8,7 +8,7 @@ use sha1::{Digest, Sha1};
 use time::OffsetDateTime;
 use uuid::Builder;
 
-use super::formats::seconds;
+use super::formats::whole_millis;
 use super::profile::Profile;
 use super::{Body, PublishOptions, headers};
 use crate::clock::Unit;
@@ -41,7 +41,7 @@ pub(super) struct Message {
     pub(super) event_id: String,
     pub(super) wire_id: String,
     pub(super) event: String,
-    #[serde(with = "seconds")]
+    #[serde(with = "whole_millis")]
     pub(super) occurred_at: Duration,
     pub(super) content_type: Option<String>,
     pub(super) body: Body,
@@ -202,7 +202,7 @@ fn put(body: &[u8], path: &[String], value: &str) -> Result<Vec<u8>, ConfigError
     })
 }
 
-fn path_of<'a>(layout: &'a Layout, source: &Source) -> Option<&'a [String]> {
+pub(super) fn path_of<'a>(layout: &'a Layout, source: &Source) -> Option<&'a [String]> {
     match source {
         Source::Json(slots) => Some(&layout.places.paths[slots[0]]),
         _ => None,

@@ -119,6 +119,20 @@ pub(super) mod seconds {
     }
 }
 
+/// An event's time. Since 1970 a float holds it only nearly, and a hair less is the millisecond before.
+pub(super) mod whole_millis {
+    pub use super::seconds::serialize;
+    use super::{Deserializer, Duration, seconds};
+
+    pub fn floor(time: Duration) -> Duration {
+        Duration::from_secs(time.as_secs()) + Duration::from_millis(time.subsec_millis().into())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+        Ok(floor(seconds::deserialize(from)? + Duration::from_micros(500)))
+    }
+}
+
 pub(super) mod optional_seconds {
     use super::{Deserialize, Deserializer, Duration, Seconds, Serialize, Serializer};
 

@@ -162,7 +162,7 @@ pub struct SentRequest {
     pub url: String,
     /// Names in lower case. Custom headers, and tokens that stand in for a signature, read `[redacted]`.
     pub headers: Vec<(String, String)>,
-    /// The bytes.
+    /// The bytes. A token in them reads `[redacted]` too.
     pub body: Body,
 }
 

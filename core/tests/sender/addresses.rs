@@ -112,6 +112,7 @@ fn a_url_is_https_absolute_short_and_free_of_credentials() {
         ("ftp://hooks.test/", "must start with http"),
         ("localhost:8000/hooks", "must start with http"),
         ("/hooks", "must be absolute"),
+        ("https://0.0.0.0:8000/", "use 127.0.0.1"),
         ("https://", "must be absolute"),
         ("https://user:hunter2@hooks.test/", "user:password@"),
         ("https://user@hooks.test/", "user:password@"),

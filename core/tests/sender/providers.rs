@@ -110,3 +110,18 @@ fn users_can_write_a_profile() {
     assert_eq!(request.header("X-Acme"), Some(&*format!("order.paid {}", record.id)));
     assert_eq!(request.json()["data"]["object"]["hours"], 2);
 }
+
+#[test]
+fn a_token_in_the_body_is_sent_but_not_logged() {
+    let scheme = json!({
+        "name": "acme",
+        "signature": { "from": "json:auth.token", "encoding": "text" },
+        "keys": [{ "algorithm": "token" }],
+    });
+    let (server, sender) =
+        (Server::always(200), sender(json!({ "name": "acme", "scheme": scheme })));
+    add(&sender, &server.url);
+    let logged = deliver(&sender).attempts.remove(0).request.body;
+    assert_eq!(server.requests()[0].json()["auth"]["token"], SECRET);
+    assert_eq!(&*logged, br#"{"hours":2,"auth":{"token":"[redacted]"}}"#);
+}

@@ -187,3 +187,20 @@ async fn both_styles_work_inside_a_runtime() {
     assert_eq!(sender.delivery(&sent.id).unwrap().status, Succeeded);
     assert_eq!(sender.send_test_async(&endpoint.id).await.unwrap().status_code, Some(200));
 }
+
+#[test]
+fn an_endpoint_can_be_stopped_again_after_its_delivery_has_left_the_log() {
+    let sender = Arc::new(sender("beepclock"));
+    let shared = Arc::clone(&sender);
+    let server = Server::new(move |_| {
+        let id = shared.endpoints().remove(0).id;
+        shared.pause(&id).unwrap();
+        shared.stall(secs(31 * 86_400)).unwrap();
+        shared.delete_endpoint(&id).unwrap();
+        200
+    });
+    add(&sender, &server.url);
+    publish(&sender);
+    sender.run().unwrap();
+    assert!(sender.endpoints().is_empty());
+}

@@ -102,3 +102,18 @@ fn a_file_that_is_not_this_senders_is_refused_and_left_alone() {
         assert_eq!(fs::read(path(name)).unwrap(), before);
     }
 }
+
+#[test]
+fn an_events_time_survives_a_restart_to_the_millisecond() {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = json!({ "state": folder.path().join("sender.db"), "epoch": 1_800_000_000 });
+    let open = || sender_with("openemail", settings.clone());
+    add(&open(), &closed_port().0);
+    let publish = |number: usize| publish_id(&open(), &format!("e{number}")).remove(0).body;
+    let bodies: Vec<_> = (0..5).map(publish).collect();
+    for (number, body) in bodies.iter().enumerate() {
+        let event: serde_json::Value = serde_json::from_slice(body).unwrap();
+        assert_eq!(event["createdAt"], format!("2027-01-15T08:00:00.00{number}Z"));
+        assert_eq!(publish(number), *body);
+    }
+}

@@ -119,7 +119,10 @@ impl Machine {
         (slot.status, slot.reason) = (status, Some(reason));
         let waiting = mem::take(&mut slot.queue).into_iter().map(|(_, delivery)| delivery);
         for delivery in waiting.chain(slot.in_flight.clone()) {
-            self.settle(delivery, Some(STOPPED.to_owned()));
+            // An attempt can outlast an earlier stop, and its delivery's time in the log.
+            if self.entries.contains_key(&delivery) {
+                self.settle(delivery, Some(STOPPED.to_owned()));
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::{Change, Entry, Machine, Slot};
 use crate::ConfigError;
 use crate::sender::destination::{Outgoing, Stamp};
 use crate::sender::event::{Event, Message, TEST_EVENT};
+use crate::sender::formats::whole_millis;
 use crate::sender::{
     Attempt, DeliveryRecord, DeliveryStatus, EndpointStatus, LogFilter, PublishOptions,
 };
@@ -28,7 +29,7 @@ impl Machine {
         for (name, fresh_id) in events {
             self.profile.check_event(name)?;
             // No two events share a millisecond, so that receivers can order them.
-            occurred_at = now.max(occurred_at + Duration::from_millis(1));
+            occurred_at = whole_millis::floor(now).max(occurred_at + Duration::from_millis(1));
             let mut event = Event::new(&self.profile, name, options, fresh_id, occurred_at)?;
             for (serial, slot) in self.slots.iter().filter(|(_, slot)| self.wants(slot, name)) {
                 messages.push((*serial, self.address(&mut event, slot, now)?));

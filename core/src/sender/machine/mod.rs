@@ -14,7 +14,7 @@ pub(super) use attempts::{Exchange, Failure, Flight, Twin};
 
 use super::destination::Destination;
 use super::event::Message;
-use super::formats::{optional_seconds, seconds};
+use super::formats::{optional_seconds, seconds, whole_millis};
 use super::profile::Profile;
 use super::{Attempt, DeliveryStatus, EndpointStatus, Faults, Notice, SenderOptions};
 use crate::ConfigError;
@@ -40,7 +40,7 @@ pub(super) struct Counters {
     #[serde(with = "seconds")]
     pub(super) now: Duration,
     /// Of the latest event, since the Unix epoch.
-    #[serde(with = "seconds")]
+    #[serde(with = "whole_millis")]
     occurred_at: Duration,
     endpoints: u64,
     deliveries: u64,
