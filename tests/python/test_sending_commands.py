@@ -137,7 +137,9 @@ def test_a_custom_scheme_and_an_unsigned_profile(listen, tmp_path):
     assert status == 1 and "now a dead letter" in output
 
 
-def test_wrong_calls_exit_with_2_and_send_nothing(listen):
+def test_wrong_calls_exit_with_2_and_send_nothing(listen, tmp_path):
+    secret_file = tmp_path / "secret"
+    secret_file.write_text(SECRET)
     listener, url = listen("-p", "openemail", "--count", 1)
     for args, words in [
         (["send", url, "-p", "opnemail"], 'did you mean "openemail"'),
@@ -145,7 +147,12 @@ def test_wrong_calls_exit_with_2_and_send_nothing(listen):
         (["send", url, "-p", "openemail", "-d", "{"], "--data is not valid JSON"),
         (["send", url, "-p", "openemail", "-H", "Host: a"], "transport header"),
         (["send", url, "-p", "openemail", "--fault", "dupe=1"], "unknown field `dupe`"),
-        (["check", url, "-p", "openemail", "--targets", "public"], 'targets="loopback" would'),
+        (["check", url, "-p", "openemail", "--targets", "public"], "--targets loopback would"),
+        (["send", url, "-p", "openemail", "-e", "new"], "--unlisted allows it"),
+        (["send", url, "-p", "openemail", "--fault", "rotate_secret=1"], "a second --secret-file"),
+        (["send", url, "-p", "openemail", "--id", "a b"], "--id must be"),
+        (["send", url, "-p", "openemail", "--speed", 0], "--speed must be"),
+        (["send", url, "-p", "seatmap", "--secret-file", secret_file], "needs --scheme"),
         (["check", "/hooks", "-p", "openemail"], "must be absolute"),
         (["listen", "-p", "openemail", "--port", 0, "--fail", 200], "300 to 599"),
         (["listen", "-p", "openemail", "--port", url.split(":")[2].split("/")[0]], "cannot listen"),

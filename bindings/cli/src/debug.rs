@@ -1,6 +1,5 @@
 //! `truehook debug`
 
-use std::net::Ipv4Addr;
 use std::path::PathBuf;
 
 use axum::Router;
@@ -8,6 +7,7 @@ use axum::response::Html;
 use axum::routing::get;
 use serde_json::json;
 
+use crate::server::Server;
 use crate::{Result, Verdict, output};
 
 /// Empty if the build could not make it: see build.rs.
@@ -39,16 +39,13 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         return Ok(Verdict::Success);
     }
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, args.port))
-            .await
-            .map_err(|error| format!("cannot listen on port {}: {error}", args.port))?;
-        let url = format!("http://{}/", listener.local_addr()?);
-        output::line(match json {
-            true => json!({ "url": url }).to_string(),
-            false => format!("The debugger is at {url} (Ctrl-C stops it)"),
-        })?;
-        axum::serve(listener, Router::new().route("/", get((HEADERS, Html(PAGE))))).await?;
-        Ok(Verdict::Success)
-    })
+    let server = Server::start(args.port, Router::new().route("/", get((HEADERS, Html(PAGE)))))?;
+    let url = format!("{}/", server.origin);
+    match json {
+        true => output::json(json!({ "url": url }))?,
+        false => output::line(format_args!("The debugger is at {url} (Ctrl-C stops it)"))?,
+    }
+    loop {
+        std::thread::park();
+    }
 }

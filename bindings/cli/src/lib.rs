@@ -5,33 +5,38 @@ mod input;
 mod output;
 mod providers;
 mod sending;
+mod server;
 mod sign;
 mod verify;
 
 use std::ffi::OsString;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
+
+use crate::sending::in_the_commands_terms;
 
 /// Verify, sign and test webhooks.
 #[derive(Parser)]
 #[command(
     name = "truehook",
     version,
-    after_help = "Exit status: 0 for success, 1 for a refusal, 2 for a wrong call."
+    after_help = "The secret comes from the variable TRUEHOOK_SECRET, or from --secret-file.\n\
+                  Exit status: 0 for success; 1 for a refusal, a failed delivery or a fault; 2 for a wrong call."
 )]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Print JSON, for scripts
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     json: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check a request's signature and timestamp
+    /// Check a request's signature and timestamp, and say why it fails
     Verify(verify::Args),
-    /// Open a request in the browser debugger, which this serves on a loopback port
+    /// Serve the browser debugger on a loopback port
     Debug(debug::Args),
     /// Sign a body as a provider would, and print the request
     Sign(sign::Args),
@@ -62,18 +67,19 @@ const WRONG_CALL: u8 = 2;
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = match Cli::try_parse_from(std::iter::once("truehook".into()).chain(args)) {
         Ok(cli) => cli,
-        Err(usage) => {
-            let printed = usage.print();
-            return if usage.use_stderr() || printed.is_err() { WRONG_CALL } else { 0 };
+        Err(usage) if usage.use_stderr() => {
+            misuse(usage).lines().for_each(output::aside);
+            return WRONG_CALL;
         }
+        Err(help) => return help.print().map_or(WRONG_CALL, |()| 0),
     };
     let result = match cli.command {
         Command::Verify(args) => verify::run(&args, cli.json),
         Command::Debug(args) => debug::run(&args, cli.json),
         Command::Sign(args) => sign::run(&args, cli.json),
-        Command::Send(args) => sending::send::run(&args, cli.json),
+        Command::Send(args) => sending::send::run(&args, cli.json).map_err(in_the_commands_terms),
         Command::Listen(args) => sending::listen::run(&args, cli.json),
-        Command::Check(args) => sending::check::run(&args, cli.json),
+        Command::Check(args) => sending::check::run(&args, cli.json).map_err(in_the_commands_terms),
         Command::Demo => sending::demo::run(cli.json),
         Command::Providers => providers::run(cli.json),
     };
@@ -81,8 +87,21 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(Verdict::Success) => 0,
         Ok(Verdict::Refused) => 1,
         Err(error) => {
-            output::wrong_call(&error.to_string(), cli.json);
+            if cli.json {
+                _ = output::json(serde_json::json!({ "error": error.to_string() }));
+            }
+            output::aside(&format!("error: {error}"));
             WRONG_CALL
         }
     }
+}
+
+/// clap's message, which does not repeat a header: that is often a credential.
+fn misuse(mut usage: clap::Error) -> String {
+    let option = usage.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let has_value = usage.kind() == clap::error::ErrorKind::ValueValidation;
+    if has_value && option.is_some_and(|option| option.starts_with("--header")) {
+        usage.insert(ContextKind::InvalidValue, ContextValue::String("…".to_owned()));
+    }
+    usage.to_string()
 }

@@ -3,7 +3,9 @@
 use crate::{Result, Verdict, output};
 
 pub(crate) fn run(json: bool) -> Result<Verdict> {
-    let names: Vec<_> = truehook::providers().collect();
-    output::line(if json { serde_json::to_string(&names)? } else { names.join("\n") })?;
+    match json {
+        true => output::json(truehook::providers().collect())?,
+        false => truehook::providers().try_for_each(output::line)?,
+    }
     Ok(Verdict::Success)
 }

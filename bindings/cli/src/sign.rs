@@ -3,18 +3,15 @@
 use std::io::Write;
 
 use serde_json::{Map, Value, json};
-use truehook::limits::MAX_BODY;
-use truehook::{SignOptions, Signed, Signer, VerificationError};
+use truehook::{SignOptions, Signed};
 
-use crate::input::{self, BodyArgs, SchemeArgs, SecretArgs};
+use crate::input::{self, BodyArgs, SigningArgs};
 use crate::{Result, Verdict, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    scheme: SchemeArgs,
-    #[command(flatten)]
-    secrets: SecretArgs,
+    signing: SigningArgs,
     #[command(flatten)]
     body: BodyArgs,
     /// The id for the header that carries it [default: a fresh one]
@@ -35,10 +32,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
-    let signer = Signer::new(args.scheme.load()?, args.secrets.load()?)?;
-    let body = args.body.load(MAX_BODY)?.ok_or("no body: pass --body or --body-file")?;
-    if body.len() > MAX_BODY {
-        return Err(VerificationError::body_too_large(MAX_BODY).into());
+    let signer = args.signing.signer()?;
+    let body = args.body.load_whole()?.ok_or("no body: pass --body or --body-file")?;
+    if args.header.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-length")) {
+        return Err("Content-Length comes from the body: leave that header out".into());
     }
     if args
         .url
@@ -57,7 +54,7 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
     };
     let signed = signer.sign_with(body, options)?;
     if json {
-        output::line(as_json(signed)?)?;
+        output::json(as_json(signed)?)?;
     } else {
         output::bytes(&as_request(&signed)?)?;
     }

@@ -1,6 +1,6 @@
 //! `truehook verify`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -8,19 +8,20 @@ use truehook::capture::Capture;
 use truehook::limits::MAX_BODY;
 use truehook::{Delivery, Error, Finding, Scheme, VerificationError, Verifier};
 
-use crate::input::{self, BodyArgs, SchemeArgs, SecretArgs};
+use crate::input::{self, BodyArgs, SigningArgs};
 use crate::{Result, Verdict, output};
 
 /// Room in a saved request for what is not its body, in bytes.
 const MAX_HEAD: usize = 1 << 20;
 
+/// How many of a file's signed requests a message lists.
+const MAX_LISTED: usize = 10;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    scheme: SchemeArgs,
-    #[command(flatten)]
-    secrets: SecretArgs,
-    /// A saved raw HTTP request, curl command or HAR file, or - for standard input
+    signing: SigningArgs,
+    /// A saved raw HTTP request, curl or PowerShell command, or HAR file; - is standard input
     #[arg(conflicts_with_all = ["header", "body", "body_file"], required_unless_present_any = ["header", "body", "body_file"])]
     file: Option<PathBuf>,
     /// Which of the file's requests to check, from 1 [default: the one that is signed]
@@ -46,7 +47,7 @@ pub(crate) struct Args {
     /// Judge the signature alone, however old the request is
     #[arg(long, conflicts_with = "tolerance")]
     dangerously_ignore_timestamp: bool,
-    /// The limit on the body
+    /// The limit on the body; a saved request may be 1 MiB longer
     #[arg(long, value_name = "BYTES", default_value_t = MAX_BODY)]
     max_body: usize,
 }
@@ -54,7 +55,14 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
     let verifier = args.verifier()?;
     let Some(request) = args.request(verifier.scheme())? else {
-        return refused(&VerificationError::body_too_large(args.max_body), &[], &[], json);
+        let note = "the file is too large to read: if it holds more than this request, \
+                    save the request alone, or raise --max-body";
+        return refused(
+            &VerificationError::body_too_large(args.max_body),
+            &[],
+            &[note.into()],
+            json,
+        );
     };
     let (body, options) = (request.body.as_slice(), request.options(args.now));
     match verifier.verify_with(body, &request.headers, options) {
@@ -69,8 +77,7 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
 
 impl Args {
     fn verifier(&self) -> Result<Verifier> {
-        let verifier =
-            Verifier::new(self.scheme.load()?, self.secrets.load()?)?.with_max_body(self.max_body);
+        let verifier = self.signing.verifier()?.with_max_body(self.max_body);
         Ok(match self.tolerance {
             Some(seconds) => verifier.with_tolerance(Duration::from_secs(seconds)),
             None if self.dangerously_ignore_timestamp => verifier.dangerously_ignore_timestamp(),
@@ -95,12 +102,7 @@ impl Args {
                 .map(|(name, value)| (name.clone(), value.clone().into()))
                 .collect();
             request.body = self.body.load(self.max_body)?.unwrap_or_default();
-            if self.body.body.as_ref().is_some_and(|text| Path::new(text).is_file()) {
-                request.warnings.push(
-                    "--body takes the body's text, but names a file here: use --body-file"
-                        .to_owned(),
-                );
-            }
+            request.warnings.extend(self.body.warning().map(str::to_owned));
         }
         request.url = self.url.clone().or(request.url);
         request.method = self.method.clone().or(request.method);
@@ -123,7 +125,11 @@ fn choose(mut requests: Vec<Capture>, entry: Option<usize>, scheme: &Scheme) -> 
         [number] if (1..=count).contains(&number) => return Ok(requests.swap_remove(number - 1)),
         [_] => format!("--entry must be from 1 to {count}"),
         [] => format!("none of the file's {count} requests is signed as {name} signs: choose one with --entry"),
-        _ => format!("the file's requests {numbers:?} are all signed as {name} signs: choose one with --entry"),
+        _ => {
+            let listed: Vec<_> = numbers.iter().take(MAX_LISTED).map(usize::to_string).collect();
+            let more = if numbers.len() > MAX_LISTED { " and more" } else { "" };
+            format!("the file's requests {}{more} are all signed as {name} signs: choose one with --entry", listed.join(", "))
+        }
     }
     .into())
 }
@@ -141,7 +147,7 @@ fn verified(delivery: &Delivery<&[u8]>, json: bool) -> Result<Verdict> {
         ("covers", delivery.covers().names().collect()),
     ];
     if json {
-        output::line(facts.into_iter().chain([("verified", json!(true))]).collect::<Value>())?;
+        output::json(facts.into_iter().chain([("verified", json!(true))]).collect())?;
     } else {
         output::line("verified")?;
         for (name, value) in facts.iter().filter(|(_, value)| !value.is_null()) {
@@ -153,7 +159,7 @@ fn verified(delivery: &Delivery<&[u8]>, json: bool) -> Result<Verdict> {
 
 fn plain(value: &Value) -> String {
     match value {
-        Value::String(text) => output::printable(text),
+        Value::String(text) => text.clone(),
         Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
@@ -167,7 +173,7 @@ fn refused(
 ) -> Result<Verdict> {
     if json {
         let finding = |finding: &Finding| json!({ "cause": finding.cause().as_str(), "proven": finding.proven(), "message": finding.message() });
-        output::line(json!({
+        output::json(json!({
             "verified": false,
             "code": refusal.code().as_str(),
             "message": refusal.to_string(),
@@ -176,7 +182,8 @@ fn refused(
             "warnings": warnings,
         }))?;
     } else {
-        output::line(format_args!("refused: {}\n  {refusal}", refusal.code()))?;
+        output::line(format_args!("refused: {}", refusal.code()))?;
+        output::line(format_args!("  {refusal}"))?;
         for finding in findings {
             output::line(format_args!("  cause: {finding}"))?;
         }

@@ -64,6 +64,7 @@ fn a_request_verifies_however_it_was_saved() {
         ("no final newline", REQUEST.trim_end().to_owned()),
         ("blank lines around", format!("\n\n{REQUEST}\n\n")),
         ("byte-order mark", format!("\u{feff}{REQUEST}")),
+        ("comments first", format!("### hook\n# from staging\n{REQUEST}")),
         ("HTTP/2", REQUEST.replace("HTTP/1.1", "HTTP/2")),
         ("no request line", REQUEST.split_once('\n').unwrap().1.to_owned()),
         ("spaces after lines", format!("{} \n \n{body}", head.replace('\n', " \n"))),
@@ -140,11 +141,52 @@ fn secret_files_are_read_as_editors_save_them() {
 }
 
 #[test]
+fn a_line_of_a_dotenv_file_is_never_taken_for_the_secret() {
+    let sign = |secret: &str| {
+        run(None, &[&["sign", "-p", "github", "--body", "x", "--secret-file", "-"]], secret)
+    };
+    for saved in [
+        "WEBHOOK_SECRET=hunter2\n",
+        "\u{feff}export SECRET=\"hunter2\"\r\n",
+        "$env:ApiKey = 'hunter2'",
+        "# hooks\nPORT=1\nGITHUB_HOOK=hunter2\n",
+        "WEBHOOK_SECRET=\n",
+    ] {
+        let ran = sign(saved);
+        assert!(ran.status == 2 && ran.stderr.contains(".env"), "{saved}: {}", ran.stderr);
+        assert!(!ran.stderr.contains("hunter2"));
+    }
+    for secret in ["whsec_AAAAKey=", "QUJDRA==", "A=b", "k3y_x=9"] {
+        assert_eq!(sign(secret).status, 0, "{secret}");
+    }
+}
+
+#[test]
+fn sign_names_a_body_or_a_length_that_was_not_meant() {
+    let saved = file("{}");
+    for (args, status, words) in [
+        (["--secret-file", "-", "--body-file", "-"], 2, "only one file"),
+        (["--body", "x", "-H", "content-length: 5"], 2, "leave that header out"),
+        (["--body", path(&saved), "--id", "1"], 0, "use --body-file"),
+    ] {
+        let ran = run(Some(SECRET), &[&["sign", "-p", "github"], &args], SECRET);
+        assert!(ran.status == status && ran.stderr.contains(words), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_file_too_large_to_read_is_not_blamed_on_its_body_alone() {
+    let saved = format!("{REQUEST}{}", "\n".repeat(2 << 20));
+    let ran = run(Some(SECRET), &[VERIFY, &["--max-body", "1000", "-"]], saved);
+    assert!(ran.status == 1 && ran.stdout.contains("save the request alone"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_wrong_call_exits_2_and_names_the_cause() {
     let (utf16_secret, two_secrets) = (file(utf16(SECRET)), file(format!("{SECRET}\n{SECRET}\n")));
     let request = REQUEST.as_bytes();
     type Call<'a> = (Option<&'a str>, &'a [&'a str], &'a [u8], &'a str);
-    let calls: [Call<'_>; 10] = [
+    let calls: [Call<'_>; 11] = [
         (None, &["-"], request, "set TRUEHOOK_SECRET"),
         (Some(""), &["-"], request, "the secret is empty"),
         (None, &["--secret-file", SECRET, "-"], request, "cannot read the secret file"),
@@ -154,7 +196,8 @@ fn a_wrong_call_exits_2_and_names_the_cause() {
         (Some(SECRET), &["-"], b"", "the request is empty"),
         (Some(SECRET), &["-"], &utf16(REQUEST), "UTF-16"),
         (Some(SECRET), &["-"], b"POST / HTTP/1.1\nHost: a\n{\"id\":1}", "line 3"),
-        (Some(SECRET), &["--header", "no colon"], b"", "Name: value"),
+        (Some(SECRET), &["--header", SECRET], b"", "Name: value"),
+        (None, &["--secret-file", "-", "--body", ""], b"\r\n", "the secret file is empty"),
     ];
     for (secret, args, stdin, cause) in calls {
         let ran = run(secret, &[VERIFY, args], stdin);
@@ -224,6 +267,16 @@ fn text_from_a_request_stays_text() {
         "{}",
         ran.stdout
     );
+
+    let id = "\u{9b}2J\u{7f}\u{202e}\u{e0001}é";
+    let body = json!({ "id": id }).to_string();
+    let signed = run(Some(SECRET), &[&["sign", "-p", "stripe", "--body", &body]], "");
+    let ran = run(Some(SECRET), &[&["verify", "--json", "-p", "stripe", "-"]], signed.stdout);
+    assert_eq!(ran.json()["id"], id);
+    assert!(ran.stdout.contains(r#""\u009b2J\u007f\u202e\udb40\udc01é""#), "{}", ran.stdout);
+
+    let ran = run(Some(SECRET), &[VERIFY, &["--entry", "1\u{202e}", "-"]], "");
+    assert!(ran.stderr.contains(r"'1\u{202e}'"), "{}", ran.stderr);
 
     let ran = run(
         Some(SECRET),

@@ -17,7 +17,7 @@ pub(crate) fn run(Args { delivery }: &Args, json: bool) -> Result<Verdict> {
     let report =
         sender.check(&delivery.url, &endpoint, delivery.event.as_deref(), &delivery.content()?)?;
     if json {
-        output::line(json!(report))?;
+        output::json(json!(report))?;
     } else {
         report.drills.iter().try_for_each(|drill| output::line(row(drill)))?;
         let count = |grade| report.drills.iter().filter(|drill| drill.grade == grade).count();
@@ -38,5 +38,5 @@ fn row(drill: &Drill) -> String {
     statuses.sort_unstable();
     statuses.dedup();
     let (name, statuses) = (drill.name, statuses.join("/"));
-    format!("{grade:<8}{name:<13}{statuses:<7} {}", output::printable(&drill.message))
+    format!("{grade:<8}{name:<13}{statuses:<7} {}", drill.message)
 }

@@ -7,14 +7,15 @@ use serde_json::json;
 use truehook::sender::{DeliveryRecord, EndpointOptions, Sender, SenderOptions};
 use truehook::{Outcome, Receiver, Secret, Store, Verifier, generate_keys};
 
+use super::receiving;
 use super::send::{follow, timeline_row};
-use super::server::Server;
+use crate::server::Server;
 use crate::{Result, Verdict, output};
 
 const PROVIDER: &str = "beepclock";
 
 pub(crate) fn run(json: bool) -> Result<Verdict> {
-    let say = |text: &str| if json { Ok(()) } else { output::line(text) };
+    let say = |text: &str| if json { Ok(()) } else { text.split('\n').try_for_each(output::line) };
     let secret = generate_keys(PROVIDER, false)?.signing;
     let folder = tempfile::tempdir()?;
     let store = Store::open(&format!("sqlite:///{}", folder.path().join("hooks.db").display()))?;
@@ -24,7 +25,7 @@ pub(crate) fn run(json: bool) -> Result<Verdict> {
     let runs = Arc::new(AtomicU32::new(0));
     let (answered, answers) = mpsc::channel();
     let counter = Arc::clone(&runs);
-    let server = Server::start(0, move |head, body| {
+    let app = receiving::app(move |head, body| {
         let handler = |_: truehook::Delivery<&[u8]>| match counter.fetch_add(1, Ordering::Relaxed) {
             0 => Err("the database is down".into()),
             _ => Ok(()),
@@ -35,7 +36,8 @@ pub(crate) fn run(json: bool) -> Result<Verdict> {
         );
         _ = answered.send(response.clone());
         Some(response)
-    })?;
+    });
+    let server = Server::start(0, app)?;
 
     let answers = std::sync::Mutex::new(answers);
     let mut outcomes = Vec::new();
@@ -76,7 +78,7 @@ pub(crate) fn run(json: bool) -> Result<Verdict> {
     let expected = [Outcome::Failed, Outcome::Processed, Outcome::Duplicate, Outcome::Rejected];
     if json {
         let outcomes: Vec<_> = outcomes.iter().map(|outcome| outcome.as_str()).collect();
-        output::line(json!({ "outcomes": outcomes, "handler_runs": runs }))?;
+        output::json(json!({ "outcomes": outcomes, "handler_runs": runs }))?;
     }
     let processed = outcomes.iter().filter(|outcome| **outcome == Outcome::Processed).count();
     say(&format!(

@@ -1,5 +1,6 @@
 //! `truehook listen`
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 
@@ -7,18 +8,17 @@ use axum::http::header::HOST;
 use axum::http::request::Parts;
 use serde_json::{Value, json};
 use truehook::receiver::Unread;
-use truehook::{HandleOptions, Outcome, Receiver, Response, Store, Verifier, VerifyOptions};
+use truehook::{HandleOptions, Outcome, Receiver, Response, Store, VerifyOptions};
 
-use super::server::Server;
-use crate::input::{SchemeArgs, SecretArgs};
+use super::receiving;
+use crate::input::SigningArgs;
+use crate::server::Server;
 use crate::{Result, Verdict, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    scheme: SchemeArgs,
-    #[command(flatten)]
-    secrets: SecretArgs,
+    signing: SigningArgs,
     /// The port on 127.0.0.1; 0 is any free one
     #[arg(long, default_value_t = 8080)]
     port: u16,
@@ -51,7 +51,7 @@ struct Listener {
 }
 
 pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
-    let verifier = Verifier::new(args.scheme.load()?, args.secrets.load()?)?;
+    let verifier = args.signing.verifier()?;
     let store = verifier.scheme().has_id().then(|| Store::open("memory:")).transpose()?;
     let listener = Arc::new(Listener {
         receiver: Receiver::builder(verifier, store).scope("listen").logger(|_| {}).build()?,
@@ -61,19 +61,19 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
         handled: AtomicUsize::new(0),
     });
     let (arrived, arrivals) = mpsc::channel();
-    let server = Server::start(args.port, move |head, body| {
+    let app = receiving::app(move |head, body| {
         let (response, arrival) = listener.answer(head, body);
         _ = arrived.send(arrival);
         response
-    })
-    .map_err(|error| format!("cannot listen on port {}: {error}", args.port))?;
+    });
+    let server = Server::start(args.port, app)?;
 
     match json {
-        true => output::line(json!({ "listening": server.origin }))?,
+        true => output::json(json!({ "listening": server.origin }))?,
         false => output::line(format_args!("listening on {}", server.origin))?,
     }
     for arrival in arrivals.iter().take(args.count.unwrap_or(usize::MAX)) {
-        output::line(if json { arrival.to_string() } else { describe(&arrival) })?;
+        if json { output::json(arrival) } else { show(&arrival) }?;
     }
     Ok(Verdict::Success)
 }
@@ -134,13 +134,13 @@ impl Listener {
     }
 }
 
-fn describe(arrival: &Value) -> String {
-    let text = |value: &Value| value.as_str().map(output::printable);
+fn show(arrival: &Value) -> io::Result<()> {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
     let status = arrival["status"].as_u64().map_or("hang".to_owned(), |status| status.to_string());
     let request =
         ["method", "path", "outcome"].map(|field| text(&arrival[field]).unwrap_or_default());
-    let mut lines = vec![format!("{status} {}", request.join(" "))];
-    lines.extend(text(&arrival["error"]));
+    output::line(format_args!("{status} {}", request.join(" ")))?;
+    let mut lines = Vec::from_iter(text(&arrival["error"]));
     let causes = arrival["causes"].as_array().into_iter().flatten().filter_map(text);
     lines.extend(causes.map(|cause| format!("cause: {cause}")));
     for event in arrival["events"].as_array().into_iter().flatten() {
@@ -152,7 +152,7 @@ fn describe(arrival: &Value) -> String {
         lines.extend((!facts.is_empty()).then(|| facts.join(" ")));
         lines.extend(text(&event["body"]));
     }
-    lines.join("\n    ")
+    lines.iter().try_for_each(|line| output::line(format_args!("    {line}")))
 }
 
 fn failure(text: &str) -> std::result::Result<Failure, &'static str> {

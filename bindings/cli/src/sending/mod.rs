@@ -3,19 +3,31 @@
 pub(crate) mod check;
 pub(crate) mod demo;
 pub(crate) mod listen;
+mod receiving;
 pub(crate) mod send;
-mod server;
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use truehook::limits::MAX_BODY;
 use truehook::sender::{EndpointOptions, PublishOptions, Sender, SenderOptions};
-use truehook::{Scheme, VerificationError};
+use truehook::{ConfigError, Scheme};
 
 use crate::Result;
 use crate::input::{self, BodyArgs, SecretArgs};
+
+/// The library's settings as its messages name them, and as the command does.
+const SETTINGS: &[(&str, &str)] = &[
+    ("targets=\"loopback\"", "--targets loopback"),
+    ("targets=\"private\"", "--targets private"),
+    ("targets=\"public\"", "--targets public"),
+    ("`extra_events` adds to the list", "--unlisted allows it"),
+    ("each endpoint's `next_secret`", "a second --secret-file"),
+    ("needs a `scheme`", "needs --scheme"),
+    ("`event_id`", "--id"),
+    ("`speed`", "--speed"),
+];
 
 /// Who sends what to where.
 #[derive(clap::Args)]
@@ -28,7 +40,7 @@ struct DeliveryArgs {
     /// A JSON file that describes a custom delivery profile
     #[arg(long, value_name = "FILE", conflicts_with = "provider")]
     profile: Option<PathBuf>,
-    /// A JSON file that describes a custom signing scheme
+    /// A JSON file that describes a custom signing scheme, alone or in place of the provider's
     #[arg(long, value_name = "FILE")]
     scheme: Option<PathBuf>,
     #[command(flatten)]
@@ -50,7 +62,7 @@ struct DeliveryArgs {
     /// A custom header, as 'Name: value'
     #[arg(short = 'H', long, value_parser = input::header)]
     header: Vec<(String, String)>,
-    /// Which addresses the URL may have
+    /// Where the URL may lead: this machine, private networks too, or only public https
     #[arg(long, default_value = "loopback", value_parser = ["loopback", "private", "public"])]
     targets: String,
     /// The timeout of a request [default: the provider's]
@@ -63,8 +75,7 @@ struct DeliveryArgs {
 
 impl DeliveryArgs {
     fn sender(&self, options: SenderOptions) -> Result<(Sender, EndpointOptions)> {
-        let scheme = self.scheme.as_deref().map(input::read_text).transpose()?;
-        let scheme = scheme.as_deref().map(Scheme::from_json).transpose()?;
+        let scheme = self.scheme.as_deref().map(input::read_scheme).transpose()?;
         let description: Option<Value> =
             scheme.as_ref().map(|scheme| serde_json::from_str(scheme.as_json())).transpose()?;
         let profile = match (&self.provider, &self.profile) {
@@ -84,7 +95,7 @@ impl DeliveryArgs {
         };
         let sender = Sender::new(profile, options)?;
 
-        let mut secrets = match sender.signs() || scheme.is_some() {
+        let mut secrets = match sender.signs() || scheme.is_some() || self.secrets.has_files() {
             true => self.secrets.load()?,
             false => Vec::new(),
         };
@@ -111,17 +122,21 @@ impl DeliveryArgs {
     }
 
     fn content(&self) -> Result<PublishOptions> {
-        let body = self.body.load(MAX_BODY)?;
-        if body.as_ref().is_some_and(|body| body.len() > MAX_BODY) {
-            return Err(VerificationError::body_too_large(MAX_BODY).into());
-        }
         let data = self.data.as_deref().map(serde_json::from_str).transpose();
         Ok(PublishOptions {
             data: data.map_err(|error| format!("--data is not valid JSON: {error}"))?,
-            body: body.map(Into::into),
+            body: self.body.load_whole()?.map(Into::into),
             event_id: None,
             content_type: self.content_type.clone(),
         })
+    }
+}
+
+pub(crate) fn in_the_commands_terms(error: Box<dyn Error>) -> Box<dyn Error> {
+    let reword = |text: String, (setting, option): &(&str, &str)| text.replace(setting, option);
+    match error.is::<ConfigError>() {
+        true => SETTINGS.iter().fold(error.to_string(), reword).into(),
+        false => error,
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) struct Args {
     /// How long to let a request that timed out finish, when not really waiting [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     linger: Option<Duration>,
-    /// lost_response, duplicate, concurrent_duplicate or rotate_secret with a probability; clock_skew with seconds; seed
+    /// Misbehave, as in duplicate=1: lost_response, duplicate, concurrent_duplicate and rotate_secret take a probability, clock_skew seconds, and seed a whole number
     #[arg(long, value_name = "NAME=NUMBER", value_parser = fault)]
     fault: Vec<(String, Value)>,
 }
@@ -48,18 +48,18 @@ pub(crate) fn run(args: &Args, json: bool) -> Result<Verdict> {
 
     if !json {
         let (event, id) = (&sent.event, &sent.wire_id);
-        output::line(output::printable(&format!("{event} {id} to {}", endpoint.url)))?;
+        output::line(format_args!("{event} {id} to {}", endpoint.url))?;
     }
     follow(&sender, &sent, |attempt, record| match json {
-        true => output::line(json!({ "attempt": attempt })),
+        true => output::json(json!({ "attempt": attempt })),
         false => output::line(timeline_row(attempt, record)),
     })?;
 
     let record = sender.delivery(&sent.id)?;
     if json {
-        output::line(json!({ "delivery": record, "notices": sender.notices() }))?;
+        output::json(json!({ "delivery": record, "notices": sender.notices() }))?;
     } else {
-        output::line(output::printable(&summary(&record)))?;
+        output::line(summary(&record))?;
         for notice in sender.notices() {
             output::line(format_args!("the endpoint was switched off: {}", notice.reason))?;
         }
@@ -98,7 +98,7 @@ pub(super) fn timeline_row(attempt: &Attempt, record: &DeliveryRecord) -> String
         parts.push(format!("retry in {}", describe_duration(next - attempt.at)));
     }
     let at = format!("+{}", describe_duration(attempt.at));
-    output::printable(&format!("{at:>13}  attempt {}  {}", attempt.number, parts.join(", ")))
+    format!("{at:>13}  attempt {}  {}", attempt.number, parts.join(", "))
 }
 
 fn summary(record: &DeliveryRecord) -> String {
