@@ -10,9 +10,13 @@ import { SDKS } from "./sdks.js";
 // Paddle's window is five seconds, which a busy machine could miss.
 mock.timers.enable({ apis: ["Date"], now: Math.floor(Date.now() / 1000) * 1000 });
 
-const TEXTS = ["e1", "", "é中🎉", 'a:b.c,d="e"\\', " \r\n\t ", "x".repeat(5000)];
+const TEXTS = ["e1", "", "é中🎉", 'a:b.c,d="e"\\', " \r\n\t ", "\0\u2028\ufeff𝄞", "x".repeat(5000)];
+const ENDINGS = ["", "\n", "\r\n", " "];
 const BODIES = TEXTS.map((text, index) =>
-  Buffer.from(JSON.stringify({ ...adyenItem(text), type: "a.b", data: {} }, null, index % 3)),
+  Buffer.from(
+    JSON.stringify({ ...adyenItem(text), type: "a.b", data: {} }, null, index % 3) +
+      ENDINGS[index % 4],
+  ),
 );
 
 // The intended differences. Each SDK's window is truehook's unless it is listed here.
