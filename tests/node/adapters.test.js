@@ -2,92 +2,18 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import http from "node:http";
 import { describe, test } from "node:test";
-import express5 from "express";
-import express4 from "express4";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import Fastify from "fastify";
 import { Hono } from "hono";
-import { Receiver, Signer, Store, Verifier } from "truehook";
+import { Signer } from "truehook";
 import { webhook as forExpress } from "truehook/express";
 import { webhook as forFastify } from "truehook/fastify";
 import { webhook as forFetch } from "truehook/fetch";
 import { webhook as forLambda } from "truehook/lambda";
-import { gate, recordingLogger, signedEvent } from "./receiving.js";
+import { EXPRESSES, HOSTS, JSON_TYPE, makeReceiver, never, overHttp, post } from "./hosts.js";
+import { gate, signedEvent } from "./receiving.js";
 import { serve, until } from "./servers.js";
 import { SECRET } from "./support.js";
-
-const JSON_TYPE = { "content-type": "application/json" };
-
-async function makeReceiver({ provider = "stripe", maxBody, ...options } = {}) {
-  const logger = recordingLogger();
-  const verifier = new Verifier(provider, SECRET, { maxBody });
-  return [
-    new Receiver(verifier, await Store.open("memory:"), { scope: "s", logger, ...options }),
-    logger,
-  ];
-}
-
-function post({ body, headers }, type = JSON_TYPE) {
-  return { method: "POST", body, headers: { ...type, ...headers } };
-}
-
-const overHttp = (origin) => (query, init) => fetch(`${origin}/hooks${query}`, init);
-
-/** Calls a Lambda function with the event that `shape` makes of a request. */
-function throughLambda(shape) {
-  return (_t, ...args) =>
-    async (query, { method = "GET", headers = {}, body = "" } = {}) => {
-      const event = shape(method, headers, query.slice(1));
-      const encoded = { body: Buffer.from(body).toString("base64"), isBase64Encoded: true };
-      const result = await forLambda(...args)({ ...event, ...encoded }, {});
-      assert.equal("multiValueHeaders" in result, "multiValueHeaders" in event);
-      const bytes = Buffer.from(result.body, result.isBase64Encoded ? "base64" : "utf8");
-      return new Response(bytes, {
-        status: result.statusCode,
-        headers: result.headers ?? result.multiValueHeaders,
-      });
-    };
-}
-
-const asLists = (pairs) => Object.fromEntries([...pairs].map(([name, value]) => [name, [value]]));
-
-/** Each mounts a webhook at /hooks, and gives a function from a query and fetch's options to a response. */
-const HOSTS = {
-  "Express 4": async (t, ...args) =>
-    overHttp(await serve(t, express4().all("/hooks", forExpress(...args)))),
-  "Express 5": async (t, ...args) =>
-    overHttp(await serve(t, express5().all("/hooks", forExpress(...args)))),
-  "node:http": async (t, ...args) => overHttp(await serve(t, forExpress(...args))),
-  async Fastify(t, ...args) {
-    const app = Fastify({ forceCloseConnections: true }).register(forFastify(...args), {
-      prefix: "/hooks",
-    });
-    t.after(() => app.close());
-    return overHttp(await app.listen({ port: 0, host: "127.0.0.1" }));
-  },
-  Hono(_t, ...args) {
-    const hook = forFetch(...args);
-    const app = new Hono().all("/hooks", (context) => hook(context.req.raw));
-    return (query, init) => app.request(`/hooks${query}`, init);
-  },
-  "Lambda, function URL": throughLambda((method, headers, rawQueryString) => ({
-    headers,
-    rawQueryString,
-    requestContext: { http: { method } },
-  })),
-  "Lambda, REST API": throughLambda((httpMethod, headers, query) => ({
-    httpMethod,
-    multiValueHeaders: asLists(Object.entries(headers)),
-    multiValueQueryStringParameters: query ? asLists(new URLSearchParams(query)) : null,
-  })),
-  "Lambda, load balancer": throughLambda((httpMethod, headers, query) => ({
-    httpMethod,
-    headers,
-    queryStringParameters: query
-      ? Object.fromEntries(query.split("&").map((pair) => pair.split("=")))
-      : {},
-    requestContext: { elb: {} },
-  })),
-};
 
 for (const [name, mount] of Object.entries(HOSTS)) {
   describe(name, () => {
@@ -135,7 +61,7 @@ for (const [name, mount] of Object.entries(HOSTS)) {
       }
       const [strict] = await makeReceiver({ maxBody: 8 });
       assert.equal(
-        (await (await mount(t, () => strict, assert.fail))("", post(signedEvent("e1")))).status,
+        (await (await mount(t, () => strict, never))("", post(signedEvent("e1")))).status,
         413,
       );
     });
@@ -156,20 +82,30 @@ for (const [name, mount] of Object.entries(HOSTS)) {
         assert.equal((await send(query, request)).status, status);
     });
 
+    test("takes the spelling of a query from the public URL, if the parameters are the same", async (t) => {
+      const [receiver] = await makeReceiver({ provider: "twilio", key: () => null });
+      const query = "?next=/a:b&name=a+b&7=%c3%a9&flag";
+      const url = `https://hooks.example/sms${query}`;
+      const send = await mount(t, receiver, () => {}, { url: async () => `${url}#rc=2` });
+      const request = post(new Signer("twilio", SECRET).sign("Body=hi", { url }), {});
+      assert.equal((await send(query, request)).status, 200);
+      assert.equal((await send(query.replace("a:b", "other"), request)).status, 401);
+    });
+
     test("answers a handshake that comes as a GET", async (t) => {
       const [receiver] = await makeReceiver({
         provider: "meta",
         key: () => null,
         verifyToken: "t 1",
       });
-      const send = await mount(t, receiver, assert.fail);
+      const send = await mount(t, receiver, never);
       const answer = await send("?hub.mode=subscribe&hub.verify_token=t%201&hub.challenge=42");
       assert.deepEqual([answer.status, await answer.text()], [200, "42"]);
     });
   });
 }
 
-for (const [name, express] of Object.entries({ "Express 4": express4, "Express 5": express5 })) {
+for (const [name, express] of Object.entries(EXPRESSES)) {
   test(`${name} says when express.json() has eaten the body`, async (t) => {
     const [receiver, logger] = await makeReceiver();
     const statusBehind = async (parser) => {
@@ -200,7 +136,7 @@ for (const [name, express] of Object.entries({ "Express 4": express4, "Express 5
   });
 
   test(`${name} gets the error when a scope is missing`, async (t) => {
-    const hook = forExpress((await makeReceiver())[0], assert.fail, { scope: () => undefined });
+    const hook = forExpress((await makeReceiver())[0], never, { scope: () => undefined });
     const app = express()
       .post("/hooks", hook)
       .use((error, _request, response, _next) => response.status(500).end(error.message));
@@ -213,7 +149,7 @@ for (const [name, express] of Object.entries({ "Express 4": express4, "Express 5
 
 test("an endless body is refused at the limit", async (t) => {
   const [receiver] = await makeReceiver({ maxBody: 1000 });
-  const request = http.request(await serve(t, forExpress(receiver, assert.fail)), {
+  const request = http.request(await serve(t, forExpress(receiver, never)), {
     method: "POST",
   });
   request.on("error", () => {}).write(new Uint8Array(1001));
@@ -222,7 +158,7 @@ test("an endless body is refused at the limit", async (t) => {
 
   const body = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(7)) });
   const endless = new Request("http://127.0.0.1", { method: "POST", body, duplex: "half" });
-  assert.equal((await forFetch(receiver, assert.fail)(endless)).status, 413);
+  assert.equal((await forFetch(receiver, never)(endless)).status, 413);
 });
 
 test("a sender that hangs up stops an unfinished body, but not a running handler", async (t) => {
@@ -251,7 +187,7 @@ test("a sender that hangs up stops an unfinished body, but not a running handler
   const { body, headers } = signedEvent("e1");
   await until(
     "the event to be done",
-    async () => (await receiver.handle(body, headers, assert.fail)).outcome === "duplicate",
+    async () => (await receiver.handle(body, headers, never)).outcome === "duplicate",
   );
 });
 
@@ -277,30 +213,24 @@ test("a Fetch request or a Lambda event that was parsed first is the app's mista
   const [receiver, logger] = await makeReceiver();
   const request = new Request("http://127.0.0.1", post(signedEvent("e1")));
   const body = await request.json();
-  assert.equal((await forFetch(receiver, assert.fail)(request)).status, 500);
-  assert.equal((await forLambda(receiver, assert.fail)({ body, headers: {} })).statusCode, 500);
+  assert.equal((await forFetch(receiver, never)(request)).status, 500);
+  // Without a proxy integration, the event is the parsed body.
+  for (const event of [{ httpMethod: "POST", body, headers: {} }, body]) {
+    assert.equal((await forLambda(receiver, never)(event)).statusCode, 500);
+  }
   assert.match(logger.text(), /request\.json\(\).*\n.*middleware that parses JSON/);
 });
 
 test("a Lambda handler's own statusCode counts", async () => {
   const [receiver] = await makeReceiver();
   const { body, headers } = signedEvent("e1");
-  const event = { body: Buffer.from(body).toString(), headers };
+  const event = { httpMethod: "POST", body: Buffer.from(body).toString(), headers };
   assert.equal((await forLambda(receiver, () => ({ statusCode: 502 }))(event)).statusCode, 500);
   const { statusCode, body: text } = await forLambda(receiver, () => ({
     statusCode: 202,
     body: "ok",
   }))(event);
   assert.deepEqual([statusCode, text], [202, "ok"]);
-});
-
-test("a failure that an Express handler sets on req.res is retried", async (t) => {
-  for (const fail of [(res) => res.status(500).send("no"), (res) => void res.status(500)]) {
-    const [receiver] = await makeReceiver();
-    const send = await HOSTS["Express 5"](t, receiver, (_, request) => fail(request.res));
-    const request = post(signedEvent("e1"));
-    for (const _ of [1, 2]) assert.equal((await send("", request)).status, 500);
-  }
 });
 
 test("Lambda does not pass another service's response on", async () => {
@@ -319,4 +249,45 @@ test("a handler sees the verified bytes although the caller's buffer is used aga
   const answer = receiver.handle(buffer, headers, (delivery) => seen.push(delivery.json().id));
   buffer.write("e2", buffer.indexOf("e1"));
   assert.deepEqual([(await answer).status, seen], [200, ["e1"]]);
+});
+
+test("a receiver's promise that fails early is logged, and fails each request", async (t) => {
+  const log = t.mock.method(console, "error", () => {});
+  const error = new Error("no secret");
+  for (const name of ["Express 4", "Express 5", "node:http", "Fastify", "Hono"]) {
+    log.mock.resetCalls();
+    const send = await HOSTS[name](t, Promise.reject(error), never);
+    await nextTurn();
+    assert.equal(log.mock.calls[0].arguments[1], error);
+    assert.equal((await send("", post(signedEvent("e1")))).status, 500);
+  }
+  const hook = forLambda(Promise.reject(error), never);
+  await nextTurn();
+  await assert.rejects(hook({ httpMethod: "POST" }), error);
+});
+
+test("a wrong set-up of an adapter is refused at once", async () => {
+  const [receiver] = await makeReceiver();
+  for (const webhook of [forExpress, forFastify, forFetch, forLambda]) {
+    assert.throws(() => webhook(receiver.verifier, never), /new Receiver.*not a Verifier/);
+    const url = new URL("https://hooks.example");
+    assert.throws(() => webhook(receiver, never, { url }), /url must be a string or a function/);
+  }
+  for (const webhook of [forExpress, forFastify]) {
+    assert.throws(() => webhook(receiver, (_delivery, _request, _next) => {}), /no response, next/);
+  }
+  assert.throws(() => forLambda(receiver, (_delivery, _event, _context, _done) => {}), /callback/);
+});
+
+test("an adapter in the wrong place says where it belongs", async () => {
+  const [receiver] = await makeReceiver();
+  const onHono = async (hook) => {
+    const app = new Hono().post("/", hook).onError((error) => new Response(error.message));
+    return (await app.request("/", { method: "POST" })).text();
+  };
+  const onFastify = async (hook) =>
+    (await Fastify().post("/", hook).inject({ method: "POST", url: "/" })).json().message;
+  assert.match(await onHono(forFetch(receiver, never)), /context\.req\.raw/);
+  assert.match(await onFastify(forFastify(receiver, never)), /app\.register/);
+  assert.match(await onFastify(forExpress(receiver, never)), /truehook\/fastify/);
 });

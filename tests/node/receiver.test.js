@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import vm from "node:vm";
 import { gate, MapStore, recordingLogger, signedEvent } from "./receiving.js";
 import { until } from "./servers.js";
 import { onBothEngines, SECRET } from "./support.js";
@@ -139,51 +138,6 @@ onBothEngines(({ ConfigError, Receiver, Signer, Store, StoreError, Verifier }) =
     });
   }
 
-  test("what a handler returns becomes the answer only if it is a reply", async () => {
-    const { deliver } = setUp(null);
-    const cases = [
-      [{ status: 202, body: { ok: true } }, 202, '{"ok":true}', "application/json"],
-      [
-        { status: 200, body: "<a/>", headers: { "Content-Type": "text/xml" } },
-        200,
-        "<a/>",
-        "text/xml",
-      ],
-      [{ status: 200, body: Uint8Array.of(255) }, 200, "\xff", null],
-      [Response.json([1], { status: 201 }), 201, "[1]", "application/json"],
-      [{ id: 1, status: "paid" }, 200, "", null],
-      [{ status: 201, headers: { private: "1" }, data: "another service's" }, 200, "", null],
-      ["text", 200, "", null],
-    ];
-    for (const [returned, ...expected] of cases) {
-      const { status, body, headers } = await deliver(() => returned);
-      assert.deepEqual(
-        [status, Buffer.from(body).toString("latin1"), new Headers(headers).get("content-type")],
-        expected,
-      );
-    }
-    const failures = [
-      { status: 410 },
-      { status: 500, message: "no" },
-      new Response(null, { status: 404 }),
-      new Error("returned"),
-      false,
-      { statusCode: 500 },
-      { status: "500" },
-      Response.error(),
-      vm.runInNewContext("new Error()"),
-      () => {},
-      (async function* () {})(),
-      { status: 200, headers: { a: "b\r\nc: d" } },
-    ];
-    for (const returned of failures)
-      assert.equal(summary(await deliver(() => returned)), "500 failed");
-    assert.equal(summary(await deliver(() => [1, Promise.reject(new Error())])), "500 failed");
-    for (const thrown of [undefined, Object.create(null), "\ud800"]) {
-      assert.equal(summary(await deliver(() => Promise.reject(thrown))), "500 failed");
-    }
-  });
-
   test("a store that fails or talks nonsense keeps the handler from running", async () => {
     const cause = new Error("down");
     for (const claim of [() => Promise.reject(cause), () => true, () => "ok"]) {
@@ -225,14 +179,14 @@ onBothEngines(({ ConfigError, Receiver, Signer, Store, StoreError, Verifier }) =
     assert.equal(store.records.size, 0);
   });
 
-  test("a logger that throws changes nothing", async () => {
-    const { deliver } = setUp(new MapStore(), {
-      logger: { warn: assert.fail, error: assert.fail },
-    });
-    assert.deepEqual([await deliver(assert.fail), await deliver()].map(summary), [
-      "500 failed",
-      "200 processed",
-    ]);
+  test("a logger that throws or rejects changes nothing", async () => {
+    for (const error of [assert.fail, async () => assert.fail()]) {
+      const { deliver } = setUp(new MapStore(), { logger: { warn: error, error } });
+      assert.deepEqual([await deliver(assert.fail), await deliver()].map(summary), [
+        "500 failed",
+        "200 processed",
+      ]);
+    }
   });
 
   test("a wrong set-up is refused at once", async () => {

@@ -33,6 +33,7 @@ const KINDS = {
   "a string": (value: unknown) => typeof value === "string",
   "a boolean": (value: unknown) => typeof value === "boolean",
   "a function": (value: unknown) => typeof value === "function",
+  "a string or a function": (value: unknown) => ["string", "function"].includes(typeof value),
   "an object": (value: unknown) => typeof value === "object" && value !== null,
   "a list of strings": (value: unknown) =>
     Array.isArray(value) && value.every((item) => typeof item === "string"),

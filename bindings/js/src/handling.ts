@@ -108,7 +108,7 @@ export class Handling {
   async #runHandler(event: Event, chore: Chore | null): Promise<Report> {
     const renewal = chore && this.#start(chore);
     try {
-      return await reportOf(await this.#request.handler(this.#delivery(event)));
+      return await reportOf(this.#request.handler(this.#delivery(event)));
     } catch (error) {
       this.#thrown = error;
       return [{ threw: messageOf(error) }];
@@ -178,12 +178,10 @@ export class Handling {
         fault?.code === "thrown"
           ? this.#thrown
           : fault?.code === "store_error" && this.#storeError?.cause;
-      try {
-        if (!cause) this.#setting.logger[level](`truehook: ${message}`);
-        else this.#setting.logger[level](`truehook: ${message}`, cause);
-      } catch {
-        // A broken logger must not leave a claim unsettled.
-      }
+      const line: [string, unknown?] = [`truehook: ${message}`];
+      if (cause) line.push(cause);
+      // A broken logger must neither leave a claim unsettled nor, if it is async, end the process.
+      (async () => this.#setting.logger[level](...line))().catch(() => {});
     }
   }
 }

@@ -1,5 +1,6 @@
 // From what a handler returns to what the engine is told.
 import { asBytes, type Body, typeName } from "./arguments.js";
+import { completed, statusOf } from "./completion.js";
 import { copyBytes } from "./engine.js";
 import { type HeadersInput, headerPairs } from "./headers.js";
 
@@ -18,21 +19,8 @@ export type Report = [report: string | object, body?: Uint8Array];
  * A short arrow function returns whatever its last call gave: a row, or another service's
  * response. Of such a value only a failing HTTP status counts, and nothing reaches the sender.
  */
-export async function reportOf(result: unknown): Promise<Report> {
-  // The name too, for an error from another realm, such as a test runner's.
-  if (result instanceof Error || typeName(result) === "Error") throw result;
-  if (Array.isArray(result)) {
-    // `delivery.events.map(async …)` gives promises, and the work is done only when they are.
-    const failed = (await Promise.allSettled(result)).find((item) => item.status === "rejected");
-    if (failed) throw failed.reason;
-  }
-  if (typeName(result) === "Response" && (result as Response).type === "error") {
-    throw new Error("the handler returned Response.error()");
-  }
-  if (result === false || typeof result === "function" || typeName(result).endsWith("Generator")) {
-    const found = result === false ? "false" : `a ${typeName(result)}`;
-    throw new TypeError(`the handler returned ${found}, which may mean that its work is not done`);
-  }
+export async function reportOf(returned: unknown): Promise<Report> {
+  const result = await completed(returned);
   const status = statusOf(result);
   if (status === undefined) return ["returned"];
 
@@ -47,22 +35,15 @@ export async function reportOf(result: unknown): Promise<Report> {
   const reply = result as Reply;
   // Headers refuses what could not be sent, while the claim can still be released.
   const headers = new Headers(headerPairs(reply.headers ?? []));
-  const bytes = asBytes(reply.body ?? new Uint8Array(0));
+  const body = await reply.body;
+  const bytes = asBytes(body ?? new Uint8Array(0));
   if (bytes) return replied(status, headers, bytes);
   const [type, text] =
-    typeof reply.body === "string"
-      ? ["text/plain; charset=utf-8", reply.body]
-      : ["application/json", JSON.stringify(reply.body)];
+    typeof body === "string"
+      ? ["text/plain; charset=utf-8", body]
+      : ["application/json", JSON.stringify(body)];
   if (!headers.has("content-type")) headers.set("content-type", type);
   return replied(status, headers, copyBytes(text));
-}
-
-/** The HTTP status that a value has, under either of its usual names. */
-export function statusOf(result: unknown): number | undefined {
-  const { status, statusCode } = (result ?? {}) as { status?: unknown; statusCode?: unknown };
-  return [status, statusCode]
-    .map((given) => (typeof given === "string" ? Number(given) : (given as number)))
-    .find((given) => Number.isInteger(given) && given >= 100 && given < 600);
 }
 
 export function isSuccess(status: number): boolean {

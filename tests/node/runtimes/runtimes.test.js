@@ -83,7 +83,8 @@ test("the example for Lambda", async (t) => {
   const log = t.mock.method(console, "log", () => {});
   const { body, headers } = signedEvent("e1");
   for (const _ of [1, 2]) {
-    assert.equal((await handler({ body: Buffer.from(body).toString(), headers })).statusCode, 200);
+    const event = { httpMethod: "POST", body: Buffer.from(body).toString(), headers };
+    assert.equal((await handler(event)).statusCode, 200);
   }
   assert.equal(log.mock.callCount(), 1);
 });

@@ -1,5 +1,6 @@
 // What the adapters share: from a framework's request to the receiver's answer.
 import { check, checkOptions, typeName } from "../arguments.js";
+import { completed } from "../completion.js";
 import type { HeadersInput } from "../headers.js";
 import {
   type HandleOptions,
@@ -8,6 +9,7 @@ import {
   type Unread,
   type WebhookResponse,
 } from "../receiver.js";
+import { Verifier } from "../verifier.js";
 
 /** A value, or a function of the framework's arguments that gives one. */
 type PerRequest<T, Args extends unknown[]> = T | ((...args: Args) => T | Promise<T>);
@@ -23,74 +25,78 @@ export interface WebhookOptions<Args extends unknown[]> {
 }
 
 /** @internal */
-export interface Incoming extends Pick<HandleOptions, "method" | "query" | "waitUntil"> {
+export interface Incoming extends Pick<HandleOptions, "method" | "waitUntil"> {
   headers: HeadersInput;
+  /** `url` is the public URL, if one was given. */
+  query(url: string | undefined): string;
   read(limit: number): Promise<Uint8Array | Unread> | Uint8Array | Unread;
+  /** Runs the handler, and counts what it reports through the framework's own objects. */
+  watch?(handler: () => Promise<unknown>): Promise<unknown>;
 }
 
-/** @internal */
+/** @internal `parameters` names the handler's, where the framework fixes them. */
 export function adapter<Args extends unknown[]>(
   source: ReceiverSource<Args>,
   handler: Handler<Args>,
   options: WebhookOptions<Args> = {},
+  parameters?: string[],
 ): (incoming: Incoming, args: Args) => Promise<WebhookResponse> {
-  if (!(source instanceof Promise) && typeof source !== "function") checkReceiver(source);
+  if (typeName(source) === "Promise") {
+    // Nothing awaits it before the first request, and an unhandled rejection ends the process.
+    (source as Promise<Receiver>).catch((error) =>
+      console.error("truehook: the receiver could not be made, so every request will fail", error),
+    );
+  } else if (typeof source !== "function") checkReceiver(source);
   check("the handler", handler, "a function");
-  checkOptions(options, { url: "checked later", scope: "checked later" });
+  // One that waits to call `next` or a callback would return, and so succeed, before its work is done.
+  if (parameters && handler.length > parameters.length) {
+    throw new TypeError(
+      `the handler gets (${parameters.join(", ")}), and no response, next or callback: ` +
+        "return when the work is done, or throw to have the event sent again",
+    );
+  }
+  checkOptions(options, { url: "a string or a function", scope: "a string or a function" });
 
-  return async ({ headers, read, ...request }, args) => {
+  return async ({ headers, query, read, watch, ...request }, args) => {
     const resolve = <T>(value: PerRequest<T, Args> | Promise<T>) =>
       typeof value === "function" ? (value as (...args: Args) => T)(...args) : value;
     const receiver = checkReceiver(await resolve(source));
     const body = await read(receiver.verifier.maxBody);
     if (typeof body === "string" || "consumed" in body) return receiver.unread(body);
-    const settings = { url: await resolve(options.url), scope: await resolve(options.scope) };
+    const [url, scope] = [await resolve(options.url), await resolve(options.scope)];
+    if (url !== undefined) check("url", url, "a string");
     // Falling back on the shared scope would let one tenant's event pass for another's.
-    if (options.scope !== undefined) check("scope", settings.scope, "a string");
-    return receiver.handle(body, headers, (delivery) => handler(delivery, ...args), {
-      ...request,
-      ...settings,
-    });
+    if (options.scope !== undefined) check("scope", scope, "a string");
+    const run: Handler = (delivery) =>
+      watch ? watch(async () => completed(handler(delivery, ...args))) : handler(delivery, ...args);
+    return receiver.handle(body, headers, run, { ...request, url, scope, query: query(url) });
   };
 }
 
 function checkReceiver(receiver: unknown): Receiver {
   if (receiver instanceof Receiver) return receiver;
-  throw new TypeError(`the receiver must be a Receiver, not ${typeName(receiver)}`);
+  const found = receiver instanceof Verifier ? "a Verifier" : typeName(receiver);
+  throw new TypeError(
+    `the receiver must be a \`new Receiver(verifier, store, { scope })\`, not ${found}`,
+  );
 }
 
-/** @internal Reads a body, and stops at the limit. */
-export async function readBody(
-  chunks: AsyncIterable<Uint8Array>,
-  declaredLength: string | null | undefined,
-  limit: number,
-): Promise<Uint8Array | Unread> {
-  if (Number(declaredLength) > limit) return "tooLarge";
-  let body = new Uint8Array(0);
-  let length = 0;
+/** @internal Gives a framework's object other members for as long as some work takes. */
+export async function replacing<T>(
+  target: object,
+  members: object,
+  work: () => Promise<T>,
+): Promise<T> {
+  const before = Object.keys(members).map((name) => [name, Reflect.get(target, name)]);
+  Object.assign(target, members);
   try {
-    for await (const chunk of chunks) {
-      if (typeof chunk === "string")
-        return { consumed: "do not call setEncoding() on the request" };
-      const end = length + chunk.length;
-      if (end > limit) return "tooLarge";
-      if (end > body.length) {
-        // Not a list of chunks, which a sender of single bytes could make far larger than the limit.
-        const larger = new Uint8Array(Math.min(limit, Math.max(end, 2 * body.length)));
-        larger.set(body);
-        body = larger;
-      }
-      body.set(chunk, length);
-      length = end;
-    }
-  } catch {
-    return "broken";
+    return await work();
+  } finally {
+    Object.assign(target, Object.fromEntries(before));
   }
-  return body.subarray(0, length);
 }
 
-/** @internal */
-export function queryOf(url: string): string {
-  const start = url.indexOf("?");
-  return start < 0 ? "" : url.slice(start + 1);
+/** @internal Frameworks take some values that are no errors, such as `undefined`, for success. */
+export function asError(cause: unknown, message: string): unknown {
+  return typeof cause === "object" && cause !== null ? cause : new Error(message, { cause });
 }

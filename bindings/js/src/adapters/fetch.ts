@@ -1,6 +1,7 @@
 // `truehook/fetch`: Next.js, Hono, Cloudflare Workers, Bun and Deno.
 import type { Handler } from "../receiver.js";
-import { adapter, queryOf, type ReceiverSource, readBody, type WebhookOptions } from "./adapter.js";
+import { adapter, type ReceiverSource, type WebhookOptions } from "./adapter.js";
+import { queryOf, readBody } from "./request.js";
 
 export type { ReceiverSource, WebhookOptions };
 
@@ -20,6 +21,12 @@ export function webhook<Req extends Request = Request, Rest extends unknown[] = 
 ): (request: Req, ...rest: Rest) => Promise<Response> {
   const handle = adapter(receiver, handler, options);
   return async (request, ...rest) => {
+    if (typeof request?.arrayBuffer !== "function" || !request.headers) {
+      throw new TypeError(
+        "truehook/fetch needs a Fetch Request. In Hono, call it with `context.req.raw`; in Express " +
+          "or on Node's own server, use truehook/express",
+      );
+    }
     const { body, headers, method, url } = request;
     const read = (limit: number) => {
       if (request.bodyUsed || body?.locked) return { consumed: REMEDY };
@@ -30,7 +37,7 @@ export function webhook<Req extends Request = Request, Rest extends unknown[] = 
       | Context
       | undefined;
     const waitUntil = (work: Promise<unknown>) => context?.waitUntil(work);
-    const handling = handle({ headers, method, query: queryOf(url), read, waitUntil }, [
+    const handling = handle({ headers, method, query: () => queryOf(url), read, waitUntil }, [
       request,
       ...rest,
     ]);

@@ -1,8 +1,17 @@
 // `truehook/lambda`: function URLs, API Gateway's HTTP and REST APIs, and Application Load Balancers.
 import { isUtf8 } from "node:buffer";
+import { statusOf } from "../completion.js";
 import type { Handler, Unread } from "../receiver.js";
-import { hasOnly, statusOf } from "../reply.js";
-import { adapter, type ReceiverSource, type WebhookOptions } from "./adapter.js";
+import { hasOnly } from "../reply.js";
+import {
+  adapter,
+  asError,
+  type Incoming,
+  type ReceiverSource,
+  replacing,
+  type WebhookOptions,
+} from "./adapter.js";
+import { queryOf } from "./request.js";
 
 export type { ReceiverSource, WebhookOptions };
 
@@ -30,7 +39,7 @@ export interface LambdaResult {
 }
 
 const REMEDY =
-  "the event's body is no longer text. Use a proxy integration, with no mapping template and no " +
+  "the event is no longer an HTTP request with its body as text. Use a proxy integration, with no mapping template and no " +
   "middleware that parses JSON";
 
 /** A Lambda function's handler: `export const handler = webhook(receiver, onEvent)`. */
@@ -39,18 +48,21 @@ export function webhook<Event extends LambdaEvent = LambdaEvent, Context = unkno
   handler: Handler<[event: Event, context: Context]>,
   options?: WebhookOptions<NoInfer<[event: Event, context: Context]>>,
 ): (event: Event, context: Context) => Promise<LambdaResult> {
-  const replying: typeof handler = async (...args) => asReply(await handler(...args));
-  const handle = adapter(receiver, typeof handler === "function" ? replying : handler, options);
+  const handle = adapter(receiver, handler, options, ["delivery", "event", "context"]);
   return async (event, context) => {
     const { http, elb } = (event.requestContext ?? {}) as {
       http?: { method: string };
       elb?: object;
     };
-    const request = {
+    const method = http?.method ?? event.httpMethod;
+    const request: Incoming = {
       headers: event.multiValueHeaders ?? event.headers ?? {},
-      method: http?.method ?? event.httpMethod,
-      query: event.rawQueryString ?? rebuildQuery(event, elb ? String : encodeURIComponent),
-      read: () => bodyOf(event),
+      method,
+      query: (url = "") =>
+        event.rawQueryString ??
+        speltAs(queryOf(url), rebuildQuery(event, elb ? String : encodeURIComponent)),
+      read: () => (method ? bodyOf(event) : { consumed: REMEDY }),
+      watch: async (run) => asReply(await watch(context, run)),
     };
     const answer = await handle(request, [event, context]);
 
@@ -78,6 +90,32 @@ function rebuildQuery(event: LambdaEvent, encode: (text: string) => string): str
       [values ?? []].flat().map((value) => `${encode(name)}=${encode(value)}`),
     )
     .join("&");
+}
+
+/** Payload 1.0 keeps neither the order nor the escapes of a query, but the public URL may show them. */
+function speltAs(known: string, rebuilt: string): string {
+  const [one, other] = [known, rebuilt].map((query) => {
+    const parameters = new URLSearchParams(query);
+    parameters.sort();
+    return parameters.toString();
+  });
+  return one === other ? known : rebuilt;
+}
+
+/** Before Node.js 24, a context has methods that end the invocation. They must wait for the handler. */
+async function watch(context: unknown, handler: () => Promise<unknown>): Promise<unknown> {
+  if (typeof (context as { done?: unknown })?.done !== "function") return handler();
+  const failures: unknown[] = [];
+  let given: unknown;
+  const fail = (error: unknown) =>
+    void failures.push(asError(error, "the handler called context.fail"));
+  const succeed = (result: unknown) => {
+    given = result;
+  };
+  const done = (error: unknown, result: unknown) => (error ? fail(error) : succeed(result));
+  const result = await replacing(context as object, { fail, succeed, done }, handler);
+  if (failures.length > 0) throw failures[0];
+  return result ?? given;
 }
 
 const RESULT_FIELDS = [

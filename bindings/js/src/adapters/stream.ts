@@ -2,7 +2,8 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import type { WebhookResponse } from "../receiver.js";
-import { type Incoming, queryOf, readBody } from "./adapter.js";
+import type { Incoming } from "./adapter.js";
+import { queryOf, readBody } from "./request.js";
 
 /** @internal `remedy` says what to do if something has read the stream. */
 export function incoming(request: IncomingMessage, stream: Readable, remedy: string): Incoming {
@@ -10,7 +11,7 @@ export function incoming(request: IncomingMessage, stream: Readable, remedy: str
   return {
     headers,
     method,
-    query: queryOf(url),
+    query: () => queryOf(url),
     // The socket must outlive a refusal, to carry the answer.
     read: (limit) =>
       stream.readableDidRead
