@@ -94,6 +94,13 @@ for (const [name, express] of Object.entries(EXPRESSES)) {
       }
     });
 
+    test("destroying the response is no success", async (t) => {
+      const [receiver, logger] = await makeReceiver();
+      const send = await mountOn(t)(receiver, (_, request) => request.res.destroy());
+      await assert.rejects(send("", post(signedEvent("e1"))));
+      await until("the failure", () => /could not handle.*destroyed/.test(logger.text()));
+    });
+
     test("the error that is given to req.next is logged", async (t) => {
       const [receiver, logger] = await makeReceiver();
       const send = await mountOn(t)(receiver, (_, request) => request.next(error));

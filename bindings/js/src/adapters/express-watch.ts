@@ -16,20 +16,29 @@ export async function watch(
   handler: () => Promise<unknown>,
 ): Promise<unknown> {
   const { params } = request;
-  const passed: unknown[] = [];
+  const failures: unknown[] = [];
   const written: Uint8Array[] = [];
   // An earlier event of a batch must not decide for this one.
   response.statusCode = 200;
+  const hangUp = response.destroy.bind(response);
+  const destroy = (error?: Error) => {
+    failures.push(error ?? new Error("the handler destroyed the response"));
+    return hangUp(error);
+  };
 
-  const result = await replacing(response, withholding(response, written), async () => {
-    if (!request.next) return handler();
-    const next = (error: unknown) => void passed.push(error);
-    const result = await replacing(request, { next }, handler);
-    // A `next` from a closure cannot be replaced, and its effect may show only on the next turn.
-    await nextTurn();
-    return result;
-  });
-  if (passed.length > 0 || request.params !== params) throw asError(passed[0], PASSED_ON);
+  const result = await replacing(
+    response,
+    { ...withholding(response, written), destroy },
+    async () => {
+      if (!request.next) return handler();
+      const next = (error: unknown) => void failures.push(error);
+      const result = await replacing(request, { next }, handler);
+      // A `next` from a closure cannot be replaced, and its effect may show only on the next turn.
+      await nextTurn();
+      return result;
+    },
+  );
+  if (failures.length > 0 || request.params !== params) throw asError(failures[0], PASSED_ON);
 
   const status = response.statusCode;
   if (!isSuccess(status)) return { status };
