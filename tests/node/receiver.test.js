@@ -201,6 +201,7 @@ onBothEngines(({ ConfigError, Receiver, Signer, Store, StoreError, Verifier }) =
       () => new Receiver(verifier, store, { scope: "s", lease: Number.NaN }),
       TypeError,
     );
+    await assert.rejects(Promise.resolve("memory:").then(Store.open), /TypeError.*detached/);
     await assert.rejects(
       Store.open("mysql://user:pa55@127.0.0.1"),
       (error) => error instanceof ConfigError && !/pa55/.test(error.message),

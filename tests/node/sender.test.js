@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inspect } from "node:util";
+import Fastify from "fastify";
 import { ConfigError, Receiver, Scheme, Secret, Store, Verifier } from "truehook";
 import { webhook } from "truehook/express";
 import { Sender } from "truehook/testing";
@@ -174,4 +175,14 @@ test("mistakes are named, and queue nothing", async (t) => {
   assert.throws(() => new Sender("beepclock", { timeout: Number.NaN }), TypeError);
   await assert.rejects(sender.advance(-1), TypeError);
   assert.deepEqual(sender.deliveries(), []);
+});
+
+test("a Fastify app is served through its routing", async (t) => {
+  const app = await Fastify()
+    .post("/hooks", async () => "ok")
+    .ready();
+  const sender = new Sender("beepclock");
+  t.after(() => sender.close());
+  const { id } = await sender.addApp(app.routing, "/hooks");
+  assert.equal((await sender.sendTest(id)).statusCode, 200);
 });

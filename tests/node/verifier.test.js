@@ -161,6 +161,16 @@ onBothEngines((truehook) => {
     assert.throws(() => Object.create(Delivery.prototype).key, TypeError);
   });
 
+  test("a request or one header in place of the headers is named as the mistake", () => {
+    for (const request of [new Request("http://127.0.0.1"), { headers: {} }]) {
+      assert.throws(() => verifier.verify("", request), /TypeError.*pass its `headers`/);
+    }
+    assert.throws(() => verifier.verify("", "t=1,v1=a"), /TypeError.*pass them all/);
+    for (const headers of ["a", ["a"], Buffer.from("a")]) {
+      assert.throws(() => verifier.verify("", { headers }), { code: "missing_header" });
+    }
+  });
+
   test("nothing that can be logged shows a secret", () => {
     const token = new Verifier("telegram", "tok3n").verify("{}", {
       "x-telegram-bot-api-secret-token": "tok3n",

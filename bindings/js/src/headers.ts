@@ -30,6 +30,7 @@ export class HeaderPacker {
         const place = this.#place(name);
         if (place >= 0) packed += packValues(place, headers[name]);
       }
+      if (!packed && isRequest(headers)) throw wrongType("the request: pass its `headers`");
     } else if (headers instanceof Headers) {
       // Iterating would sort them first.
       this.#names.forEach((name, place) => {
@@ -84,7 +85,14 @@ function entries(headers: HeadersInput): (readonly [string, Values])[] {
   });
 }
 
+/** No header's value is such an object, so a sender cannot bring this about. */
+function isRequest({ headers }: { headers?: unknown }): boolean {
+  return ["Object", "Headers"].includes(typeName(headers));
+}
+
 function isIterable(headers: HeadersInput): headers is Extract<HeadersInput, Iterable<unknown>> {
+  // The providers' own libraries take the signature header's value.
+  if (typeof headers === "string") throw wrongType("one header's value: pass them all");
   if (typeof headers !== "object" || headers === null || headers instanceof Promise) {
     throw wrongType(typeName(headers));
   }

@@ -69,7 +69,8 @@ export class Store {
       throw new ConfigError("the store's URL is missing: is its variable set?");
     check("the store's URL", url, "a string");
     // biome-ignore lint/complexity/noThisInStatic: a subclass has another engine
-    const engine = this.engine;
+    const engine = this?.engine;
+    if (!engine) throw new TypeError("call it as `Store.open(url)`, not detached from Store");
     if (engine.name === "wasm" && url.trim() !== "memory:") throw needsAddon();
     const opened = new Opened(engine, engine.call("openStore", { url }));
     await engine.callAsync("openStore", { wait: opened.handle });

@@ -60,6 +60,7 @@ for (const [name, [program, ...args]] of Object.entries(RUNTIMES)) {
 const SERVERS = {
   Express: () => [process.execPath, example("express.js")],
   Fastify: () => [process.execPath, example("fastify.js")],
+  CommonJS: () => [process.execPath, example("commonjs/server.js")],
   "Hono on Bun": () => [...RUNTIMES.Bun, example("hono.js")],
   "Hono on Deno": (port) => [
     "deno",

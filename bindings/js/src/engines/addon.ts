@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { Exports } from "../engine.js";
 
-export interface Addon extends Exports {
+interface Addon extends Exports {
   runCommand(args: string[]): number;
 }
 
