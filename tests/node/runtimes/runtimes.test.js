@@ -60,6 +60,7 @@ for (const [name, [program, ...args]] of Object.entries(RUNTIMES)) {
 const SERVERS = {
   Express: () => [process.execPath, example("express.js")],
   Fastify: () => [process.execPath, example("fastify.js")],
+  CommonJS: () => [process.execPath, example("commonjs/server.js")],
   "Hono on Bun": () => [...RUNTIMES.Bun, example("hono.js")],
   "Hono on Deno": (port) => [
     "deno",
@@ -83,7 +84,8 @@ test("the example for Lambda", async (t) => {
   const log = t.mock.method(console, "log", () => {});
   const { body, headers } = signedEvent("e1");
   for (const _ of [1, 2]) {
-    assert.equal((await handler({ body: Buffer.from(body).toString(), headers })).statusCode, 200);
+    const event = { httpMethod: "POST", body: Buffer.from(body).toString(), headers };
+    assert.equal((await handler(event)).statusCode, 200);
   }
   assert.equal(log.mock.callCount(), 1);
 });
