@@ -78,7 +78,8 @@ impl Webhook {
             method: Some(head.method.as_str()),
             ..HandleOptions::default()
         };
-        let mut session = self.receiver.begin(body, self.receiver.pick(&head.headers), options);
+        let headers = self.receiver.verifier().pick(&head.headers);
+        let mut session = self.receiver.begin(body, headers, options);
 
         let mut own_response = None;
         loop {

@@ -77,7 +77,8 @@ impl Unit {
 
     /// Reads an event's own time as Unix seconds, with its fraction.
     pub(crate) fn parse_precisely(self, text: &str) -> Option<f64> {
-        let number = || text.parse::<f64>().ok().filter(|number| number.is_finite());
+        // The standard library's parser would add its tables to the WebAssembly download.
+        let number = || serde_json::from_str::<f64>(text).ok();
         match self {
             Self::Seconds => number(),
             Self::Milliseconds => Some(number()? / 1e3),

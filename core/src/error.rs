@@ -88,7 +88,7 @@ pub enum ErrorCode {
     TimestampTooOld,
     /// The request is authentic, but further in the future than the window.
     TimestampTooNew,
-    /// The body is over the verifier's limit.
+    /// The body is over the verifier's limit, or is a Twilio form of too many fields.
     BodyTooLarge,
 }
 

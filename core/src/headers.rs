@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::ConfigError;
 use crate::limits::MAX_HEADER;
 
 /// A request's headers: pairs in a slice, array, `Vec` or map, or (with the `http` feature) a `HeaderMap`.
@@ -186,4 +187,12 @@ pub(crate) fn sole_value(joined: &[u8]) -> Option<&[u8]> {
     let mut values = joined.split(|byte| *byte == b',').map(<[u8]>::trim_ascii);
     let first = values.next()?;
     values.all(|value| value == first).then_some(first)
+}
+
+/// For a name that is to be sent.
+pub(crate) fn check_header_name(name: &str) -> Result<(), ConfigError> {
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_graphic() && byte != b':') {
+        return Err(ConfigError::new(format!("{name:?} is not a header name")));
+    }
+    Ok(())
 }

@@ -6,15 +6,27 @@ use std::ops::Range;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use smallvec::SmallVec;
 
 /// Member names from the root down. The empty path is the root.
 pub(crate) type Path = Vec<String>;
 
+/// So many are looked for without allocating.
+const USUAL_PATHS: usize = 8;
+
 /// Where each path's value stands in the body. A body that is not JSON has none of them.
-pub(crate) fn locate(body: &[u8], paths: &[Path]) -> Vec<Option<Range<usize>>> {
-    let paths: Vec<&[String]> = paths.iter().map(Vec::as_slice).collect();
-    let found = find(without_bom(body).trim_ascii(), &paths);
-    found.into_iter().map(|value| Some(span_within(body, value?))).collect()
+pub(crate) fn locate(body: &[u8], paths: &[impl AsRef<[String]>]) -> Vec<Option<Range<usize>>> {
+    let paths: SmallVec<[_; USUAL_PATHS]> = paths.iter().map(AsRef::as_ref).collect();
+    let mut spans = vec![None; paths.len()];
+    find(without_bom(body).trim_ascii(), &[], &paths, &mut |index, value| {
+        spans[index] = Some(span_within(body, value));
+    });
+    spans
+}
+
+/// [`locate`], for one path.
+pub(crate) fn span_of(body: &[u8], path: &[String]) -> Option<Range<usize>> {
+    locate(body, &[path]).pop().flatten()
 }
 
 pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
@@ -44,13 +56,12 @@ pub(crate) fn set(body: &[u8], path: &[String], value: &str) -> Option<Vec<u8>> 
     let splice = |span: Range<usize>, text: &str| {
         [&body[..span.start], text.as_bytes(), &body[span.end..]].concat()
     };
-    let span_of = |path: &[String]| locate(body, &[path.to_vec()]).pop().flatten();
-    if let Some(span) = span_of(path) {
+    if let Some(span) = span_of(body, path) {
         return Some(splice(span, value));
     }
     let (name, parent) = path.split_last()?;
     let member = format!("{}:{value}", serde_json::Value::from(name.as_str()));
-    let Some(object) = span_of(parent) else {
+    let Some(object) = span_of(body, parent) else {
         return set(body, parent, &format!("{{{member}}}"));
     };
     let [b'{', members @ .., b'}'] = &body[object.clone()] else {
@@ -62,33 +73,29 @@ pub(crate) fn set(body: &[u8], path: &[String], value: &str) -> Option<Vec<u8>> 
     Some(splice(end..end, &format!("{comma}{member}")))
 }
 
-/// One pass over each object on the way, however many paths go through it.
-fn find<'a>(json: &'a [u8], paths: &[&[String]]) -> Vec<Option<&'a [u8]>> {
-    let mut found: Vec<_> = paths.iter().map(|path| path.is_empty().then_some(json)).collect();
-    let mut names: Vec<&str> =
-        paths.iter().filter_map(|path| Some(path.first()?.as_str())).collect();
-    names.sort_unstable();
-    names.dedup();
-    if names.is_empty() {
-        return found;
+/// Reports the paths that lead to `json`, which stands at `here`, or into it. It makes one pass over each
+/// object on the way, however many paths go through it.
+fn find(json: &[u8], here: &[String], paths: &[&[String]], found: &mut dyn FnMut(usize, &[u8])) {
+    let mut steps = SmallVec::<[&[String]; USUAL_PATHS]>::new();
+    for (index, path) in paths.iter().enumerate().filter(|(_, path)| path.starts_with(here)) {
+        match path.get(..=here.len()) {
+            None => found(index, json),
+            Some(step) if !steps.contains(&step) => steps.push(step),
+            Some(_) => {}
+        }
     }
+    if steps.is_empty() || !json.starts_with(b"{") {
+        return;
+    }
+    let names: SmallVec<[_; USUAL_PATHS]> = steps.iter().map(|step| &*step[here.len()]).collect();
     let mut reader = serde_json::Deserializer::from_slice(json);
     let members =
         reader.deserialize_map(Members(&names)).and_then(|members| reader.end().map(|()| members));
-    for (name, member) in names.iter().zip(members.unwrap_or_default()) {
-        let Some(member) = member else { continue };
-        let (indices, rests): (Vec<usize>, Vec<&[String]>) = paths
-            .iter()
-            .enumerate()
-            .filter_map(|(index, path)| {
-                path.split_first().filter(|(first, _)| first == name).map(|(_, rest)| (index, rest))
-            })
-            .unzip();
-        for (index, value) in indices.into_iter().zip(find(member.get().as_bytes(), &rests)) {
-            found[index] = value;
+    for (step, member) in steps.iter().zip(members.unwrap_or_default()) {
+        if let Some(member) = member {
+            find(member.get().as_bytes(), step, paths, found);
         }
     }
-    found
 }
 
 pub(crate) fn span_within(body: &[u8], part: &[u8]) -> Range<usize> {
@@ -100,14 +107,14 @@ pub(crate) fn span_within(body: &[u8], part: &[u8]) -> Range<usize> {
 struct Members<'n>(&'n [&'n str]);
 
 impl<'de> Visitor<'de> for Members<'_> {
-    type Value = Vec<Option<&'de RawValue>>;
+    type Value = SmallVec<[Option<&'de RawValue>; USUAL_PATHS]>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut values = vec![None; self.0.len()];
+        let mut values = SmallVec::from_elem(None, self.0.len());
         while let Some(position) = map.next_key_seed(Position(self.0))? {
             match position {
                 Some(position) => values[position] = Some(map.next_value()?),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::crypto::SigningKey;
+use crate::headers::check_header_name;
 use crate::keys::{self, Role};
 use crate::request::{BodySpans, Request};
 use crate::scheme::{Layout, Source};
@@ -237,9 +238,7 @@ impl Draft<'_> {
     }
 
     fn add_header(&mut self, name: &str, value: &str) -> Result<(), ConfigError> {
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_graphic() && byte != b':') {
-            return Err(ConfigError::new(format!("{name:?} is not a header name")));
-        }
+        check_header_name(name)?;
         if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
             return Err(ConfigError::new(format!(
                 "the value for the {name} header must be printable ASCII, and not blank"

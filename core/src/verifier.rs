@@ -142,9 +142,15 @@ impl Verifier {
         headers: &(impl Headers + ?Sized),
         options: VerifyOptions<'_>,
     ) -> Result<Delivery<B>, Error> {
+        self.verify_picked(body, self.pick(headers), options)
+    }
+
+    /// The headers that this verifier reads, out of all of a request's.
+    #[inline(always)]
+    pub fn pick(&self, headers: &(impl Headers + ?Sized)) -> HeaderPicker<'_> {
         let mut picker = self.picker();
         headers.for_each(|name, value| picker.add(name, value));
-        self.verify_picked(body, picker, options)
+        picker
     }
 
     /// An empty collection of the headers that this verifier reads.
@@ -166,13 +172,19 @@ impl Verifier {
         headers: HeaderPicker<'_>,
         options: VerifyOptions<'_>,
     ) -> Result<Delivery<B>, Error> {
-        if !std::ptr::eq(headers.names, &self.scheme.layout().places.headers) {
+        if !self.owns(&headers) {
             return Err(ConfigError::new("these headers were picked for another verifier").into());
         }
         let spans = BodySpans::new();
         let authentic = self.authenticate(body.as_ref(), &headers.values, &spans, &options)?;
         self.check_window(authentic.timestamp, options.now)?;
         Ok(Delivery::new(self.scheme.clone(), body, headers.values, spans, authentic))
+    }
+
+    /// Whether the headers were picked for this verifier's scheme.
+    #[inline]
+    pub(crate) fn owns(&self, headers: &HeaderPicker<'_>) -> bool {
+        std::ptr::eq(headers.names, &self.scheme.layout().places.headers)
     }
 
     pub(crate) fn secrets(&self) -> &[Secret] {

@@ -1,8 +1,17 @@
 """How processor time and peak memory grow from 3 MB to 30 MB, for each awkward shape of body."""
 
-from probing import INTERFACES, SHAPES, probe
+from probing import INTERFACES, SHAPES, forged, probe
 
 SMALL, LARGE = 3_000_000, 30_000_000
+
+
+def long_form(size):
+    fields = (b"%d=%b" % (-n, b"a+%41" * (size // 45_000)) for n in range(9_000))
+    return forged("twilio", b"&".join(fields))
+
+
+# A debug build takes minutes to diagnose this one, so the tests leave it out.
+SHAPES["forged, long form fields"] = (long_form, "signature_mismatch")
 
 print("\n| 3 MB to 30 MB, whole process | " + " | ".join(INTERFACES) + " |")
 print("|---" + "|---:" * len(INTERFACES) + "|")

@@ -80,7 +80,7 @@ SHAPES = {
     "many events": (lambda size: signed("line", batch(size)), "verified"),
     "forged, deep nesting": (lambda size: forged("stripe", nested(size)), "signature_mismatch"),
     "forged, many members": (lambda size: forged("stripe", members(size)), "signature_mismatch"),
-    "too many form fields": (lambda size: forged("twilio", form(size)), "malformed_body"),
+    "too many form fields": (lambda size: forged("twilio", form(size)), "body_too_large"),
     "unsigned, deep nesting": (lambda size: Request("mailgun", [], nested(size)), "malformed_body"),
     "unsigned, many members": (lambda size: Request("adyen", [], members(size)), "malformed_body"),
 }

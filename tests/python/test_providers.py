@@ -67,6 +67,10 @@ def test_twilio_refuses_a_form_of_too_many_fields():
     assert signer.sign(b"a&" * 10_000, url="https://h.example").headers
     with pytest.raises(ConfigError, match="more than 10000 fields"):
         signer.sign(b"a&" * 10_001, url="https://h.example")
+    headers = signer.sign(b"a", url="https://h.example").headers
+    [finding] = Verifier("twilio", "token").diagnose(b"a&" * 10_001, headers, url="https://h")
+    assert finding.cause == "body_too_large"
+    assert finding.message == "Nothing was tried, because the form has more than 10000 fields."
 
 
 def test_the_page_is_what_the_provider_data_gives():

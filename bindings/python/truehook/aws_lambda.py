@@ -4,7 +4,7 @@ import base64
 import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from truehook._adapter import Answer, Function, Handler, check_receiver
 from truehook._headers import ResponseHeaders
@@ -53,7 +53,7 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
                     headers,
                     run,
                     url=url,
-                    query=_query(event, url),
+                    query=_query(event),
                     method=_method(event) or "",
                 )
             )
@@ -83,14 +83,12 @@ def _method(event: Payload) -> str | None:
     return method
 
 
-def _query(event: Payload, url: str | None) -> str:
+def _query(event: Payload) -> str:
     if "rawQueryString" in event:
         return str(event["rawQueryString"])
-    # Payload 1.0 has only the decoded parameters, but the public URL may show how they were spelt.
+    # Payload 1.0 has only the decoded parameters.
     parameters = event.get("multiValueQueryStringParameters") or event.get("queryStringParameters")
-    rebuilt, own = urlencode(parameters or {}, doseq=True), urlsplit(url or "").query
-    is_same = parse_qs(own, keep_blank_values=True) == parse_qs(rebuilt, keep_blank_values=True)
-    return own if is_same else rebuilt
+    return urlencode(parameters or {}, doseq=True, quote_via=quote)
 
 
 def _convert(event: Payload, response: Response) -> Payload:

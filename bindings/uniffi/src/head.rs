@@ -5,7 +5,7 @@
 //! `now` (a little-endian `f64`), `url`, `method`, `query`, `scope`, then each header's name and value.
 
 use truehook::receiver::HandleOptions;
-use truehook::{ConfigError, HeaderPicker, Headers, Verifier, VerifyOptions};
+use truehook::{ConfigError, Headers, VerifyOptions};
 
 const BROKEN: &str = "the facade wrote a broken head";
 
@@ -22,12 +22,6 @@ impl<'a> Head<'a> {
         let options =
             HandleOptions { now, url: text(), method: text(), query: text(), scope: text() };
         Ok(Self { options, headers: bytes })
-    }
-
-    pub(crate) fn pick<'v>(&self, verifier: &'v Verifier) -> HeaderPicker<'v> {
-        let mut picker = verifier.picker();
-        self.for_each(|name, value| picker.add(name, value));
-        picker
     }
 
     pub(crate) fn verify_options(&self) -> VerifyOptions<'a> {

@@ -46,7 +46,7 @@ impl FfiReceiver {
 
     fn begin(&self, head: &[u8], body: &[u8]) -> Result<FfiSession> {
         let head = Head::read(head)?;
-        let picker = head.pick(self.0.verifier());
+        let picker = self.0.verifier().pick(&head);
         let session = Mutex::new(self.0.begin(body.to_vec(), picker, head.options));
         Ok(FfiSession { session, body_length: body.len() })
     }

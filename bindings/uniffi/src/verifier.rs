@@ -111,7 +111,7 @@ impl FfiVerifier {
     /// The host knows the secret's index itself.
     fn reassemble<'a>(&self, head: &[u8], body: &'a [u8]) -> Delivery<&'a [u8]> {
         let head = Head::read(head).expect("verifying has read this head");
-        dangerously_reassemble(&self.inner, body, head.pick(&self.inner), 0)
+        dangerously_reassemble(&self.inner, body, self.inner.pick(&head), 0)
     }
 }
 

@@ -17,9 +17,10 @@ pub(super) fn explain(
     let guess = |cause, message| Ok(vec![Finding::guess(cause, message)]);
     let in_body = matches!(refusal.code(), ErrorCode::SignatureMismatch | ErrorCode::MalformedBody);
     if refusal.code() == ErrorCode::BodyTooLarge {
-        let message = format!(
-            "Nothing was tried, because {refusal}. If the provider sends such bodies, raise the verifier's limit."
-        );
+        let mut message = format!("Nothing was tried, because {refusal}.");
+        if case.body.len() > case.verifier.max_body() {
+            message += " If the provider sends such bodies, raise the verifier's limit.";
+        }
         return guess(Cause::BodyTooLarge, message);
     }
     let reads_body = in_body && !case.layout().message.is_empty();
@@ -53,7 +54,9 @@ impl Search<'_> {
         let wrapper = wrapper.as_ref();
         let inner = wrapper.map_or(self.case.body, |wrapper| &wrapper.body);
         let covered = if self.case.layout().covers.body { inner } else { &[] };
-        let mut rewrites = Rewrites::new(covered, self.case.verifier.max_body());
+        // Parsing costs more than all the repairs that come before it.
+        let max_body = self.case.verifier.max_body();
+        let mut rewrites = std::iter::once_with(|| Rewrites::new(covered, max_body)).flatten();
 
         self.bodies(None, &mut wrapper.cloned().into_iter())
             .or_else(|| self.bodies(wrapper, &mut body::line_endings(inner)))
@@ -92,7 +95,7 @@ impl Search<'_> {
     fn rewrites(
         &mut self,
         wrapper: Option<&Repair>,
-        rewrites: &mut Rewrites<'_>,
+        rewrites: &mut dyn Iterator<Item = Result<Repair, usize>>,
         most: usize,
     ) -> Proof {
         for _ in 0..most {

@@ -33,9 +33,7 @@ impl Context<'_> {
     ) -> Result<Option<Reply>, Error> {
         let layout = self.verifier.scheme().layout();
         // Verifying goes on to refuse both.
-        if body.len() > self.verifier.max_body()
-            || !std::ptr::eq(headers.names, &layout.places.headers)
-        {
+        if body.len() > self.verifier.max_body() || !self.verifier.owns(headers) {
             return Ok(None);
         }
         let request = Request { layout, headers: &headers.values, body, spans: &BodySpans::new() };

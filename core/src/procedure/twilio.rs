@@ -86,7 +86,7 @@ pub(super) fn sorted_fields(body: &[u8]) -> Result<Vec<u8>, VerificationError> {
     let mut fields: Vec<_> = url::fields(body).take(MAX_FORM_FIELDS + 1).collect();
     if fields.len() > MAX_FORM_FIELDS {
         return Err(VerificationError::new(
-            ErrorCode::MalformedBody,
+            ErrorCode::BodyTooLarge,
             format!("the form has more than {MAX_FORM_FIELDS} fields"),
         ));
     }

@@ -77,7 +77,7 @@ impl Receiver {
         options: HandleOptions<'_>,
         mut handler: impl FnMut(Delivery<&[u8]>) -> Result<R, HandlerError>,
     ) -> Response {
-        let mut session = self.begin(Cow::Borrowed(body), self.pick(headers), options);
+        let mut session = self.begin(Cow::Borrowed(body), self.verifier().pick(headers), options);
         loop {
             match session.advance() {
                 Pause::Key => {}
@@ -122,12 +122,6 @@ impl Receiver {
     /// The store, if there is one.
     pub fn store(&self) -> Option<&Store> {
         self.0.store.as_ref()
-    }
-
-    pub(crate) fn pick(&self, headers: &(impl Headers + ?Sized)) -> HeaderPicker<'_> {
-        let mut picker = self.verifier().picker();
-        headers.for_each(|name, value| picker.add(name, value));
-        picker
     }
 
     /// `None` if the key function is the host's.

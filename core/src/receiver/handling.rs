@@ -175,6 +175,9 @@ impl<B: AsRef<[u8]>> Handling<B> {
         };
         match result {
             Ok(reply) if reply.is_success() => {
+                if let Err(mistake) = reply.check_headers() {
+                    return self.fail("could not handle", Failure::Config(mistake), ticket);
+                }
                 self.note(Response::new(Outcome::Processed, reply));
                 self.proceed(ticket.map(Task::Complete));
             }

@@ -18,6 +18,7 @@ mod response;
 mod rules;
 #[cfg(all(feature = "random", not(target_family = "wasm")))]
 mod session;
+mod signed_url;
 
 pub use chore::Chore;
 #[cfg(feature = "axum")]

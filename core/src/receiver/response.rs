@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::sync::Arc;
 
+use crate::headers::check_header_name;
 use crate::store::StoreError;
 use crate::{ConfigError, VerificationError};
 
@@ -125,6 +126,18 @@ impl Reply {
     /// Whether the status is 2xx.
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
+    }
+
+    /// A header's value often comes from the event, and a line end in it would start another header.
+    pub(crate) fn check_headers(&self) -> Result<(), ConfigError> {
+        for (name, value) in &self.headers {
+            check_header_name(name)?;
+            if value.contains(|c: char| c.is_ascii_control() && c != '\t') {
+                let problem = format!("the reply's {name} header holds a control character");
+                return Err(ConfigError::new(problem));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn text(status: u16, text: &str) -> Self {

@@ -1,14 +1,14 @@
 //! A receiver's settings, and the way from a request to its events or its refusal.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::signed_url::signed_url;
 use super::{Failure, Handling, Level, LogRecord, Outcome, Reply, Response};
+use crate::request::BodySpans;
 use crate::scheme::Source;
 use crate::store::{DEFAULT_LEASE, DEFAULT_RETENTION, Token, check_scope, lifetime};
-use crate::url::without_fragment;
 use crate::{
     ConfigError, Delivery, Error, ErrorCode, HeaderPicker, Headers, VerificationError, Verifier,
     VerifyOptions, handshake, url,
@@ -68,6 +68,12 @@ pub struct HandleOptions<'a> {
     pub scope: Option<&'a str>,
 }
 
+impl<'a> HandleOptions<'a> {
+    fn for_verifying(&self, url: Option<&'a str>) -> VerifyOptions<'a> {
+        VerifyOptions { url, method: self.method, now: self.now }
+    }
+}
+
 /// Why an adapter has no body to offer.
 #[derive(Clone, Copy, Debug)]
 pub enum Unread<'a> {
@@ -124,10 +130,19 @@ impl Rules {
         options: HandleOptions<'_>,
         token: Token,
     ) -> Handling<B> {
+        let passes = |url: &str| {
+            let (spans, verify) = (BodySpans::new(), options.for_verifying(Some(url)));
+            self.verifier().owns(&headers)
+                && self
+                    .verifier()
+                    .authenticate(body.as_ref(), &headers.values, &spans, &verify)
+                    .is_ok()
+        };
+        let url = signed_url(self.verifier().scheme(), &options, passes);
+        let verify = options.for_verifying(url.as_deref());
         // Beforehand, because verifying takes the body.
-        let diagnosis =
-            headers.all.as_ref().map(|all| self.diagnosis(body.as_ref(), all, &options));
-        self.admit(body, headers, options, token)
+        let diagnosis = headers.all.as_ref().map(|all| self.diagnosis(body.as_ref(), all, verify));
+        self.admit(body, headers, options, verify, token)
             .unwrap_or_else(|error| self.refuse(error).logging(diagnosis.unwrap_or_default()))
     }
 
@@ -136,11 +151,8 @@ impl Rules {
         &self,
         body: &[u8],
         headers: &impl Headers,
-        options: &HandleOptions<'_>,
+        verify: VerifyOptions<'_>,
     ) -> Vec<LogRecord> {
-        let url = self.signed_url(options);
-        let verify =
-            VerifyOptions { url: url.as_deref(), method: options.method, now: options.now };
         // Verifying reports a mistake in the call.
         let findings = self.verifier().diagnose_with(body, headers, verify).unwrap_or_default();
         findings
@@ -154,6 +166,7 @@ impl Rules {
         body: B,
         headers: HeaderPicker<'_>,
         options: HandleOptions<'_>,
+        verify: VerifyOptions<'_>,
         token: Token,
     ) -> Result<Handling<B>, Error> {
         let handshakes = handshake::Context {
@@ -168,9 +181,6 @@ impl Rules {
         if let Some(reply) = handshakes.answer_unverified(body.as_ref(), &headers)? {
             return answered(reply);
         }
-        let url = self.signed_url(&options);
-        let verify =
-            VerifyOptions { url: url.as_deref(), method: options.method, now: options.now };
         let delivery = self.verifier().verify_picked(body, headers, verify)?;
         if let Some(reply) = handshakes.answer_verified(&delivery)? {
             return answered(reply);
@@ -226,24 +236,6 @@ impl Rules {
         let record = LogRecord::caused(level, &what, &failure);
         let response = Response { error: Some(failure), ..Response::new(outcome, reply) };
         Handling::answered(self.clone(), response, Some(record))
-    }
-
-    fn signed_url<'a>(&self, options: &HandleOptions<'a>) -> Option<Cow<'a, str>> {
-        let scheme = self.verifier().scheme();
-        let url = options.url.filter(|url| !url.is_empty())?;
-        let Some(query) =
-            options.query.filter(|_| scheme.signs_url() && !scheme.layout().registered_url)
-        else {
-            return Some(url.into());
-        };
-        // A fragment, where Twilio keeps its retry settings, is never sent.
-        let url = without_fragment(url);
-        Some(match query {
-            "" => url.into(),
-            query => {
-                format!("{}?{query}", url.split_once('?').map_or(url, |(path, _)| path)).into()
-            }
-        })
     }
 
     /// Without this, stripping an unsigned id header would get a replay past the store.

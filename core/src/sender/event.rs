@@ -12,8 +12,9 @@ use super::formats::whole_millis;
 use super::profile::Profile;
 use super::{Body, PublishOptions, headers};
 use crate::clock::Unit;
+use crate::request::{BodySpans, Request};
 use crate::scheme::{Layout, Source};
-use crate::{ConfigError, Scheme, json, random};
+use crate::{ConfigError, HeaderPicker, Scheme, json, random};
 
 pub(super) const TEST_EVENT: &str = "webhook.test";
 
@@ -63,7 +64,7 @@ impl Event {
         };
         if let Content::Data(data) = &content {
             for field in profile.absent_fields.get(name).into_iter().flatten() {
-                if holds(data.as_bytes(), &dotted(field)) {
+                if json::span_of(data.as_bytes(), &dotted(field)).is_some() {
                     return Err(ConfigError::new(format!("{name} names no {field}: leave it out")));
                 }
             }
@@ -184,12 +185,9 @@ fn assemble(members: &[Member<'_>]) -> Result<Vec<u8>, ConfigError> {
         return Ok(format!("{{{}}}", written.collect::<Vec<_>>().join(",")).into());
     }
     members.iter().try_fold(b"{}".to_vec(), |event, Member { path, value, replaces }| {
-        if *replaces || !holds(&event, path) { put(&event, path, value) } else { Ok(event) }
+        let is_kept = !replaces && json::span_of(&event, path).is_some();
+        if is_kept { Ok(event) } else { put(&event, path, value) }
     })
-}
-
-fn holds(body: &[u8], path: &[String]) -> bool {
-    json::locate(body, &[path.to_vec()])[0].is_some()
 }
 
 fn dotted(field: &str) -> json::Path {
@@ -211,20 +209,13 @@ pub(super) fn path_of<'a>(layout: &'a Layout, source: &Source) -> Option<&'a [St
 
 /// The id that a verifier reads from the body, or from the first event of a batch.
 fn id_in(layout: &Layout, body: &[u8]) -> Option<String> {
-    let paths = &layout.places.paths;
+    let headers = &HeaderPicker::new(&layout.places.headers).values;
+    let whole = Request { layout, headers, body, spans: &BodySpans::new() };
     let event = match layout.batch {
-        Some(slot) => {
-            *json::elements(&body[json::locate(body, paths).swap_remove(slot)?])?.first()?
-        }
+        Some(slot) => json::elements(whole.json(slot)?)?.first()?,
         None => body,
     };
-    let parts = layout.id.iter().map(|source| {
-        let Source::Json(slots) = source else { return None };
-        let spans = json::locate(event, paths);
-        let part = slots.iter().find_map(|slot| json::scalar(&event[spans[*slot].clone()?]))?;
-        Some(String::from_utf8_lossy(&part).into_owned())
-    });
-    parts.collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()).map(|parts| parts.join(":"))
+    Request { body: event, spans: &BodySpans::new(), ..whole }.id().map(Into::into)
 }
 
 /// Always with three decimals in RFC 3339, so that times sort as text.

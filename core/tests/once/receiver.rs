@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use truehook::receiver::{Rules, Settings, Step};
 use truehook::store::{Action, Answer, ClaimState, Token};
-use truehook::{HandleOptions, Outcome, Receiver, SignOptions, Signed, Signer, Store};
+use truehook::{HandleOptions, Outcome, Receiver, Reply, SignOptions, Signed, Signer, Store};
 
 use crate::{SECRET, signed, verifier};
 
@@ -70,11 +70,47 @@ fn a_registered_url_ignores_the_requests_query() {
 }
 
 #[test]
+fn a_query_counts_as_it_came_or_as_the_public_url_spells_it() {
+    const PUBLIC: &str = "https://hooks.example/sms?to=a+b&next=/c&n=1&n=2";
+    let receiver = Receiver::builder(verifier("twilio"), None).build().unwrap();
+    let status = |signed_url: &str, query| {
+        let options = SignOptions { url: Some(signed_url), ..SignOptions::default() };
+        let request = Signer::new("twilio", SECRET).unwrap().sign_with(b"a=1", options).unwrap();
+        let options =
+            HandleOptions { url: Some(PUBLIC), query: Some(query), ..HandleOptions::default() };
+        receiver.handle_with(b"a=1", &request.headers, options, |_| Ok(())).status
+    };
+    let respelt = "n=1&n=2&next=%2Fc&to=a%20b";
+    assert_eq!(status(PUBLIC, respelt), 200);
+    assert_eq!(status(&format!("https://hooks.example/sms?{respelt}"), respelt), 200);
+    for other in ["n=2&n=1&next=/c&to=a+b", "to=a+b&next=/c&n=1", "to=a+b&next=/c&n=1&n=2&x", "x"] {
+        assert_eq!(status(PUBLIC, other), 401, "{other}");
+    }
+}
+
+#[test]
+fn a_reply_that_could_not_be_sent_is_a_failure() {
+    let (receiver, request) = (receiver("stripe"), signed("stripe", r#"{"id":"e1"}"#));
+    let answer = |name: &str, value: &str| {
+        let reply = Reply::new(200).with_header(name, value);
+        receiver.handle(&request.body, &request.headers, |_| Ok(reply.clone()))
+    };
+    for (name, value) in
+        [("X-Job", "1\r\nSet-Cookie: a"), ("X-Job", "\0"), ("X Job", "1"), ("", "1")]
+    {
+        let response = answer(name, value);
+        assert_eq!(response.status, 500);
+        assert!(response.error.unwrap().to_string().contains("header"));
+    }
+    assert_eq!(answer("X-Job", "a\tb").outcome, Outcome::Processed);
+}
+
+#[test]
 fn the_machine_renews_until_max_runtime_and_fails_an_unreported_handler() {
     let settings = Settings { scope: Some("test".into()), ..Settings::default() };
     let rules = Rules::new(verifier("stripe"), settings).unwrap();
-    let (request, mut headers) = (signed("stripe", r#"{"id":"e1"}"#), rules.verifier().picker());
-    request.headers.iter().for_each(|(name, value)| headers.add(name.as_bytes(), value.as_bytes()));
+    let request = signed("stripe", r#"{"id":"e1"}"#);
+    let headers = rules.verifier().pick(&request.headers);
     let token = Token::from_bytes([1; 16]);
     let mut handling = rules.begin(request.body, headers, HandleOptions::default(), token);
     let acquired = || Ok(Answer::State(ClaimState::Acquired));

@@ -27,8 +27,7 @@ export interface WebhookOptions<Args extends unknown[]> {
 /** @internal */
 export interface Incoming extends Pick<HandleOptions, "method" | "waitUntil"> {
   headers: HeadersInput;
-  /** `url` is the public URL, if one was given. */
-  query(url: string | undefined): string;
+  query: string;
   read(limit: number): Promise<Uint8Array | Unread> | Uint8Array | Unread;
   /** Runs the handler, and counts what it reports through the framework's own objects. */
   watch?(handler: () => Promise<unknown>): Promise<unknown>;
@@ -57,7 +56,7 @@ export function adapter<Args extends unknown[]>(
   }
   checkOptions(options, { url: "a string or a function", scope: "a string or a function" });
 
-  return async ({ headers, query, read, watch, ...request }, args) => {
+  return async ({ headers, read, watch, ...request }, args) => {
     const resolve = <T>(value: PerRequest<T, Args> | Promise<T>) =>
       typeof value === "function" ? (value as (...args: Args) => T)(...args) : value;
     const receiver = checkReceiver(await resolve(source));
@@ -69,7 +68,7 @@ export function adapter<Args extends unknown[]>(
     if (options.scope !== undefined) check("scope", scope, "a string");
     const run: Handler = (delivery) =>
       watch ? watch(async () => completed(handler(delivery, ...args))) : handler(delivery, ...args);
-    return receiver.handle(body, headers, run, { ...request, url, scope, query: query(url) });
+    return receiver.handle(body, headers, run, { ...request, url, scope });
   };
 }
 

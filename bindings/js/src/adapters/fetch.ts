@@ -37,7 +37,7 @@ export function webhook<Req extends Request = Request, Rest extends unknown[] = 
       | Context
       | undefined;
     const waitUntil = (work: Promise<unknown>) => context?.waitUntil(work);
-    const handling = handle({ headers, method, query: () => queryOf(url), read, waitUntil }, [
+    const handling = handle({ headers, method, query: queryOf(url), read, waitUntil }, [
       request,
       ...rest,
     ]);

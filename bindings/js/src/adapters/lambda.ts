@@ -11,7 +11,6 @@ import {
   replacing,
   type WebhookOptions,
 } from "./adapter.js";
-import { queryOf } from "./request.js";
 
 export type { ReceiverSource, WebhookOptions };
 
@@ -58,9 +57,7 @@ export function webhook<Event extends LambdaEvent = LambdaEvent, Context = unkno
     const request: Incoming = {
       headers: event.multiValueHeaders ?? event.headers ?? {},
       method,
-      query: (url = "") =>
-        event.rawQueryString ??
-        speltAs(queryOf(url), rebuildQuery(event, elb ? String : encodeURIComponent)),
+      query: event.rawQueryString ?? rebuildQuery(event, elb ? String : encodeURIComponent),
       read: () => (method ? bodyOf(event) : { consumed: REMEDY }),
       watch: async (run) => asReply(await watch(context, run)),
     };
@@ -90,16 +87,6 @@ function rebuildQuery(event: LambdaEvent, encode: (text: string) => string): str
       [values ?? []].flat().map((value) => `${encode(name)}=${encode(value)}`),
     )
     .join("&");
-}
-
-/** Payload 1.0 keeps neither the order nor the escapes of a query, but the public URL may show them. */
-function speltAs(known: string, rebuilt: string): string {
-  const [one, other] = [known, rebuilt].map((query) => {
-    const parameters = new URLSearchParams(query);
-    parameters.sort();
-    return parameters.toString();
-  });
-  return one === other ? known : rebuilt;
 }
 
 /** Before Node.js 24, a context has methods that end the invocation. They must wait for the handler. */

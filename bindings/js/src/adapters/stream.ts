@@ -11,7 +11,7 @@ export function incoming(request: IncomingMessage, stream: Readable, remedy: str
   return {
     headers,
     method,
-    query: () => queryOf(url),
+    query: queryOf(url),
     // The socket must outlive a refusal, to carry the answer.
     read: (limit) =>
       stream.readableDidRead
