@@ -1,8 +1,9 @@
 //! Signing, and keys for tests.
 
-use truehook::{KeyPair, SignOptions, Signer};
+use truehook::{Headers, KeyPair, SignOptions, Signer, VerifyOptions};
 
 use crate::error::Result;
+use crate::head::Head;
 use crate::settings::{self, FfiHeader, FfiScheme, FfiSecret};
 
 #[derive(uniffi::Object)]
@@ -15,36 +16,34 @@ impl FfiSigner {
         Ok(Self(Signer::new(&scheme.0, settings::secrets(secrets))?))
     }
 
-    fn sign(&self, body: Vec<u8>, options: FfiSignOptions) -> Result<FfiSigned> {
-        let headers: Vec<_> = settings::from_host(options.headers);
-        let options = SignOptions {
-            id: options.id.as_deref(),
-            event_type: options.event_type.as_deref(),
-            attempt: None,
-            url: options.url.as_deref(),
-            method: Some(&options.method),
-            now: settings::now(options.now)?,
-            headers: &headers,
-        };
+    /// The head's headers are sent as well.
+    fn sign(
+        &self,
+        head: &[u8],
+        body: &[u8],
+        id: Option<String>,
+        event_type: Option<String>,
+    ) -> Result<FfiSigned> {
+        let (head, mut headers) = (Head::read(head)?, Vec::new());
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        head.for_each(|name, value| headers.push((text(name), text(value))));
+        let VerifyOptions { url, method, now } = head.verify_options();
+        let (id, event_type) = (id.as_deref(), event_type.as_deref());
+        let options =
+            SignOptions { id, event_type, attempt: None, url, method, now, headers: &headers };
         let signed = self.0.sign_with(body, options)?;
-        let headers = settings::to_host(signed.headers);
-        Ok(FfiSigned { body: signed.body, headers, url: signed.url })
+        Ok(FfiSigned {
+            changed_body: Some(signed.body).filter(|signed| signed != body),
+            headers: settings::to_host(signed.headers),
+            url: signed.url,
+        })
     }
 }
 
 #[derive(uniffi::Record)]
-struct FfiSignOptions {
-    id: Option<String>,
-    event_type: Option<String>,
-    url: Option<String>,
-    method: String,
-    now: Option<f64>,
-    headers: Vec<FfiHeader>,
-}
-
-#[derive(uniffi::Record)]
 struct FfiSigned {
-    body: Vec<u8>,
+    /// The host has the usual one, and uniffi's copies cost several times the hash.
+    changed_body: Option<Vec<u8>>,
     headers: Vec<FfiHeader>,
     url: Option<String>,
 }

@@ -19,11 +19,9 @@ public struct Signer: Sendable {
     _ body: Data, id: String? = nil, eventType: String? = nil, url: String? = nil,
     method: String = "POST", now: Date? = nil, headers: [String: String] = [:]
   ) throws -> Signed {
-    let options = FfiSignOptions(
-      id: id, eventType: eventType, url: url, method: method, now: now?.timeIntervalSince1970,
-      headers: headers.asFfi)
-    let signed = try native { try ffi.sign(body, options) }
-    return Signed(body: signed.body, headers: .init(signed.headers), url: signed.url)
+    let head = Head(now: now, url: url, method: method).with(headers)
+    let signed = try native { try ffi.sign(head, body, id, eventType) }
+    return Signed(body: signed.changedBody ?? body, headers: .init(signed.headers), url: signed.url)
   }
 }
 

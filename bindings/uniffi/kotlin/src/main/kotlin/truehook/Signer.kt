@@ -1,10 +1,10 @@
 package truehook
 
-import truehook.internal.FfiSignOptions
 import truehook.internal.FfiSigner
+import truehook.internal.Head
 import truehook.internal.native
-import truehook.internal.toFfi
 import truehook.internal.toPublic
+import truehook.internal.withRequest
 
 /** Signs requests as a provider does, with a shared secret or a private key. Several give a signature each. */
 public class Signer(scheme: Scheme, secrets: List<Secret>) {
@@ -31,9 +31,10 @@ public class Signer(scheme: Scheme, secrets: List<Secret>) {
         now: Long? = null,
         headers: Map<String, String> = emptyMap(),
     ): Signed {
-        val options = FfiSignOptions(id, eventType, url, method, now?.toDouble(), headers.toFfi())
-        val signed = native { ffi.sign(body, options) }
-        return Signed(signed.body, signed.headers.toPublic(), signed.url)
+        val signed = withRequest(Head(now, url, method).with(headers), body, body.size) {
+            ffi.sign(headBytes, bodyBytes, id, eventType)
+        }
+        return Signed(signed.changedBody ?: body.copyOf(), signed.headers.toPublic(), signed.url)
     }
 }
 
