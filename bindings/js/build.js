@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { transformSync } from "esbuild";
+import { buildSync, transformSync } from "esbuild";
 
 const WASM_TARGET = "wasm32-unknown-unknown";
 /** The ways in which hosts load WebAssembly, each as an import and an expression for the module. */
@@ -20,6 +20,12 @@ const LOADERS = {
     "Object.setPrototypeOf(compiled, WebAssembly.Module.prototype)",
   ],
 };
+/** What package.json and the WebAssembly loaders name. */
+const ENTRY_POINTS = [
+  ...["index", "wasm", "verify", "command", "testing/index"],
+  ...["express", "fastify", "fetch", "lambda"].map((name) => `adapters/${name}`),
+  ...["addon", "no-addon", "base64"].map((name) => `engines/${name}`),
+];
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const dist = path.join(root, "bindings/js/dist");
 const [esm, cjs] = [path.join(dist, "esm"), path.join(dist, "cjs")];
@@ -112,6 +118,18 @@ function buildFacade() {
     cwd: root,
     stdio: ["ignore", 2, 2],
   });
+  // In a few shared chunks, because Node.js spends a millisecond on each module that it loads.
+  buildSync({
+    absWorkingDir: path.join(root, "bindings/js/src"),
+    entryPoints: ENTRY_POINTS.map((name) => `${name}.ts`),
+    outdir: esm,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "neutral",
+    external: ["#*", "node:*"],
+    keepNames: true,
+  });
 }
 
 /** For runtimes whose `require` cannot load ES modules. */
@@ -127,7 +145,7 @@ const importMeta = { get url() { return require("node:url").pathToFileURL(__file
     if (!/\.(js|ts)$/.test(file) || /imported|command/.test(file)) continue;
     const source = fs
       .readFileSync(path.join(esm, file), "utf8")
-      .replace(/(from "\.[^"]+)\.js"/g, '$1.cjs"');
+      .replace(/((?:from|import) "\.[^"]+)\.js"/g, '$1.cjs"');
     const code = file.endsWith(".js") ? transformSync(source, options).code : source;
     write(path.join(cjs, file.replace(/\.(js|ts)$/, ".c$1")), code);
   }

@@ -70,12 +70,8 @@ test("with no addon, the package verifies on WebAssembly and says what it lacks"
 });
 
 test("a Rust panic is an exception, and the engine goes on working", async () => {
-  const native = (await internal("engines/native.js")).addonEngine();
-  const webassembly = (await internal("engines/webassembly.js")).wasmEngine();
-  for (const [engine, { Signer, Verifier }] of [
-    [native, truehook],
-    [webassembly, wasm],
-  ]) {
+  for (const { Signer, Verifier } of [truehook, wasm]) {
+    const { engine } = Verifier;
     const deadHandle = 1e9;
     assert.throws(
       () => engine.verify(deadHandle, new Uint8Array(1), "", 0),

@@ -19,14 +19,17 @@ export function asBytes(value: unknown): Uint8Array | undefined {
   return type === "Uint8Array" ? (value as Uint8Array) : undefined;
 }
 
-export function bodyBytes(engine: Engine, body: Body): Uint8Array {
+const RAW_BODY_ADVICE =
+  "a signature covers the exact bytes, which parsing loses. Use `await request.arrayBuffer()` on a " +
+  'Fetch request, or `express.raw({ type: "*/*" })` in Express';
+
+/** For a body that is to be sent. */
+export const STRINGIFY_ADVICE = "pass `JSON.stringify(event)`";
+
+export function bodyBytes(engine: Engine, body: Body, advice = RAW_BODY_ADVICE): Uint8Array {
   const bytes = typeof body === "string" ? engine.encode(body) : asBytes(body);
   if (bytes) return bytes;
-  throw new TypeError(
-    `the body must be the request's raw bytes, not ${typeName(body)}: a signature covers the exact ` +
-      "bytes, which parsing loses. Use `await request.arrayBuffer()` on a Fetch request, or " +
-      '`express.raw({ type: "*/*" })` in Express',
-  );
+  throw new TypeError(`the body must be the request's raw bytes, not ${typeName(body)}: ${advice}`);
 }
 
 const KINDS = {

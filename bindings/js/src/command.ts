@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `truehook` command.
-import { loadAddon } from "./engines/addon.js";
+import { loadAddon } from "#addon";
 
 const addon = loadAddon();
 if ("runCommand" in addon) {

@@ -25,6 +25,7 @@ const encoder = new TextEncoder();
 export type WireBytes = string | number[];
 
 export function copyBytes(bytes: WireBytes | Uint8Array): Uint8Array<ArrayBuffer> {
+  if (bytes.length === 0) return new Uint8Array(0);
   return (
     typeof bytes === "string" ? encoder.encode(bytes) : new Uint8Array(bytes)
   ) as Uint8Array<ArrayBuffer>;

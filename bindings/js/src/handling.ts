@@ -29,6 +29,9 @@ interface Request {
   waitUntil: HandleOptions["waitUntil"];
 }
 
+/** The operation that advances a request, and its handle. */
+export type Begun = [advance: string, handle: number];
+
 type Event = [secretIndex: number, ofBatch: [WireBytes, Fields, string | null] | null];
 type Chore = [handle: number, operation: Operation, delay: number | null];
 type Log = [level: keyof Logger, message: string, cause: Fault | null];
@@ -54,7 +57,7 @@ export class Handling {
     this.#request = request;
   }
 
-  async run([advance, handle]: [string, number]): Promise<WebhookResponse> {
+  async run([advance, handle]: Begun): Promise<WebhookResponse> {
     const { engine } = this.#setting.origin;
     let report: Report = ["nothing"];
     try {

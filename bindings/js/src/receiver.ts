@@ -2,7 +2,7 @@ import { type Body, check, checkOptions, clock, type Kinds, typeName } from "./a
 import type { StoreBackend } from "./backend.js";
 import type { Delivery } from "./delivery.js";
 import { ConfigError } from "./errors.js";
-import { Handling, type Setting } from "./handling.js";
+import { type Begun, Handling, type Setting } from "./handling.js";
 import { type HeadersInput, headerPairs } from "./headers.js";
 import { type Store, storeOn } from "./store.js";
 import { VERIFY_OPTIONS, Verifier, type VerifyOptions } from "./verifier.js";
@@ -130,13 +130,13 @@ export class Receiver {
   ): Promise<WebhookResponse> {
     checkOptions(options, HANDLE_OPTIONS);
     check("the handler", handler, "a function");
-    const { waitUntil, ...request } = options;
+    const { url, query, method, scope, now = clock(), waitUntil } = options;
     // A copy: the handler runs later, when the caller may have used its buffer again.
     const bytes = new Uint8Array(this.verifier.bytes(body));
     const pairs = this.#diagnoses ? headerPairs(headers) : undefined;
     const packed = this.verifier.pack(pairs ?? headers).toWellFormed();
-    const now = options.now ?? clock();
-    const begun = this.#begin({ ...request, headers: pairs ? "" : packed, pairs, now }, bytes);
+    const request = [this.#handle, pairs ? "" : packed, pairs, now, url, query, method, scope];
+    const begun = this.#setting.origin.engine.call<Begun>("begin", request, bytes);
     return new Handling(this.#setting, { body: bytes, headers: packed, handler, waitUntil }).run(
       begun,
     );
@@ -145,10 +145,7 @@ export class Receiver {
   /** @internal Logs and answers a request whose body could not be read. */
   unread(unread: Unread): Promise<WebhookResponse> {
     const request = { body: new Uint8Array(0), headers: "", handler() {}, waitUntil: undefined };
-    return new Handling(this.#setting, request).run(this.#begin({ unread, headers: "", now: 0 }));
-  }
-
-  #begin(request: object, body?: Uint8Array): [string, number] {
-    return this.#setting.origin.engine.call("begin", { ...request, receiver: this.#handle }, body);
+    const begun = this.#setting.origin.engine.call<Begun>("beginUnread", [this.#handle, unread]);
+    return new Handling(this.#setting, request).run(begun);
   }
 }

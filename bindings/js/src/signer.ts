@@ -1,4 +1,11 @@
-import { type Body, bodyBytes, checkOptions, clock, type Kinds } from "./arguments.js";
+import {
+  type Body,
+  bodyBytes,
+  checkOptions,
+  clock,
+  type Kinds,
+  STRINGIFY_ADVICE,
+} from "./arguments.js";
 import { copyBytes, type Engine, type WireBytes } from "./engine.js";
 import { type HeadersInput, headerPairs } from "./headers.js";
 import { type Provider, providerArgument, type Secrets, secretsArgument } from "./settings.js";
@@ -59,13 +66,10 @@ export class Signer {
 
   sign(body: Body, options: SignOptions = {}): Signed {
     checkOptions(options, SIGN_OPTIONS);
-    const bytes = bodyBytes(this.#engine, body);
-    const request = {
-      ...options,
-      signer: this.#handle,
-      now: options.now ?? clock(),
-      headers: headerPairs(options.headers ?? []),
-    };
+    const bytes = bodyBytes(this.#engine, body, STRINGIFY_ADVICE);
+    const { id, eventType, url: target, method, now = clock() } = options;
+    const given = options.headers ? headerPairs(options.headers) : [];
+    const request = [this.#handle, id, eventType, target, method, now, given];
     const [changed, headers, url] = this.#engine.call<
       [WireBytes | null, [string, string][], string | null]
     >("sign", request, bytes);

@@ -55,6 +55,7 @@ enum Request {
     TellTicket(store::TellTicket),
     NewReceiver(receiver::New),
     Begin(receiver::Begin),
+    BeginUnread(receiver::BeginUnread),
     Advance(handling::Advance),
     TellChore(handling::TellChore),
     #[cfg(feature = "native")]
@@ -69,8 +70,9 @@ enum Request {
 
 /// Carries out a request. `body` is the HTTP body that it is about, if any.
 pub fn call(request: &str, body: &[u8]) -> Progress {
-    // These two come with most requests, and a parse that fails spends microseconds on its message.
-    if request.starts_with(r#"{"readDelivery""#) || request.starts_with(r#"{"free""#) {
+    // These can come with each request, and a parse that fails spends microseconds on its message.
+    let frequent = [r#"{"readDelivery""#, r#"{"free""#, r#"{"newVerifier""#];
+    if frequent.iter().any(|start| request.starts_with(start)) {
         return call_verifying(request, body);
     }
     match parse(request) {
@@ -114,6 +116,7 @@ fn dispatch(request: Request, body: &[u8]) -> Result<Progress, Fault> {
         Request::TellTicket(request) => request.run(),
         Request::NewReceiver(request) => request.run(),
         Request::Begin(request) => request.run(body),
+        Request::BeginUnread(request) => request.run(),
         Request::Advance(request) => request.run(body),
         Request::TellChore(request) => request.run(),
         #[cfg(feature = "native")]

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use serde::Deserialize;
 use truehook::Verifier;
-use truehook::receiver::{HandleOptions, Rules, Settings, Unread};
+use truehook::receiver::{HandleOptions, Handling, Rules, Settings, Unread};
 use truehook::store::Token;
 
 use crate::handles::{self, Handle};
@@ -62,27 +62,19 @@ impl New {
 }
 
 /// Verifies a request. Gives the operation that advances it, and its handle.
+///
+/// It is written as a list, which JavaScript builds several times as fast as an object.
 #[derive(Deserialize)]
 pub(crate) struct Begin {
     receiver: Handle,
     headers: String,
     /// Every header, in place of the packed ones, for a receiver that diagnoses.
-    #[serde(default)]
-    pairs: Vec<(String, String)>,
+    pairs: Option<Vec<(String, String)>>,
     now: f64,
     url: Option<String>,
     query: Option<String>,
     method: Option<String>,
     scope: Option<String>,
-    unread: Option<WireUnread>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum WireUnread {
-    TooLarge,
-    Broken,
-    Consumed(String),
 }
 
 impl Begin {
@@ -96,18 +88,41 @@ impl Begin {
             now: Some(settings::now(self.now)?),
             scope: self.scope.as_deref(),
         };
-        let mut headers = unpack(rules.verifier(), &self.headers);
-        self.pairs.iter().for_each(|(name, value)| headers.add(name.as_bytes(), value.as_bytes()));
+        let headers = match &self.pairs {
+            Some(pairs) => rules.verifier().pick(pairs),
+            None => unpack(rules.verifier(), &self.headers),
+        };
         #[cfg(feature = "native")]
-        if let (Some(threaded), None) = (&receiver.threaded, &self.unread) {
+        if let Some(threaded) = &receiver.threaded {
             return done(("advanceSession", threaded.begin(body, headers, options)));
         }
-        let handling = match &self.unread {
-            None => rules.begin(body.to_vec(), headers, options, Token::random()?),
-            Some(WireUnread::TooLarge) => rules.unread(Unread::TooLarge),
-            Some(WireUnread::Broken) => rules.unread(Unread::Broken),
-            Some(WireUnread::Consumed(remedy)) => rules.unread(Unread::Consumed(remedy)),
-        };
-        done(("advance", handles::keep(Stepped(Mutex::new(handling), body.len()))))
+        stepped(rules.begin(body.to_vec(), headers, options, Token::random()?), body.len())
     }
+}
+
+/// As [`Begin`], for a request whose body could not be read.
+#[derive(Deserialize)]
+pub(crate) struct BeginUnread(Handle, WireUnread);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum WireUnread {
+    TooLarge,
+    Broken,
+    Consumed(String),
+}
+
+impl BeginUnread {
+    pub(crate) fn run(self) -> Result<Progress, Fault> {
+        let why = match &self.1 {
+            WireUnread::TooLarge => Unread::TooLarge,
+            WireUnread::Broken => Unread::Broken,
+            WireUnread::Consumed(remedy) => Unread::Consumed(remedy),
+        };
+        stepped(handles::get::<Receiver>(self.0).rules.unread(why), 0)
+    }
+}
+
+fn stepped(handling: Handling<Vec<u8>>, body_length: usize) -> Result<Progress, Fault> {
+    done(("advance", handles::keep(Stepped(Mutex::new(handling), body_length))))
 }

@@ -18,8 +18,8 @@ impl New {
     }
 }
 
+/// Written as a list.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct Sign {
     signer: Handle,
     id: Option<String>,

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { bodyBytes, check, checkOptions } from "../arguments.js";
+import { bodyBytes, check, checkOptions, STRINGIFY_ADVICE } from "../arguments.js";
 import type { Engine } from "../engine.js";
 import { ConfigError } from "../errors.js";
 import { Scheme, type SecretInput, secretContent } from "../settings.js";
@@ -105,7 +105,10 @@ export class Sender {
   /** Queues `data` in the provider's envelope, or exactly `body`, for each subscriber. */
   publish(event: string, data?: unknown, options: PublishOptions = {}): DeliveryRecord[] {
     const { body: _, ...rest } = coreOptions(options, KINDS.publish);
-    const body = options.body === undefined ? undefined : bodyBytes(this.#engine, options.body);
+    const body =
+      options.body === undefined
+        ? undefined
+        : bodyBytes(this.#engine, options.body, STRINGIFY_ADVICE);
     return this.#call(
       "publish",
       [text("the event", event), writeJson({ ...rest, data }), !!body],
