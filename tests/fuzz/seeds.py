@@ -47,6 +47,9 @@ SEEDS = {
     "curl_commands": [
         b"'https://a.example/' \\\n  -H 'a: b' -X PUT --data-raw $'{\\'\\n\\u00e9\\x41\\101}'",
         b"a ;\ncurl b",
+        b'-UseBasicParsing -Uri "https://a.example/" `\n-Method "POST" `\n-WebSession $session `\n'
+        b'-Headers @{\n"a"="b"\n  "c" = "d"\n} `\n-ContentType "a/b" `\n'
+        b'-Body ([System.Text.Encoding]::UTF8.GetBytes("{`"a`":`"$([char]233)`"}"))',
         b'^"https://a.example/^" ^\r\n  -H ^"a: b^" ^\r\n  --data-raw ^"^{^\\^"a^\\^":1^}^"',
         b'--url a -sSd a=1 --data-urlencode "b=$x" --json {} --data-binary @f -b a -u a:b -A a',
     ],

@@ -48,6 +48,7 @@ for (const [size, texts] of Object.entries(INPUTS.bodies)) {
   const verify = (body, headers) => verifier.verify(body, headers);
   await report(`verify, ${size}`, verify, valid);
   await report(`refuse, ${size}`, refuse, changed);
+  await report(`verify and \`id\`, ${size}`, (...request) => verify(...request).id, valid);
   await report(`verify and \`json\`, ${size}`, (...request) => verify(...request).json(), valid);
   await report(`sign, ${size}`, (body) => signer.sign(body), valid);
   const diagnose = (body, headers) => verifier.diagnose(body, headers);

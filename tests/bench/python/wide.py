@@ -49,6 +49,7 @@ for size, bodies in BODIES.items():
     changed = [(body + b"\n", headers) for body, headers in valid]
     report(f"verify, {size}", verifier.verify, valid)
     report(f"refuse, {size}", refuse, changed)
+    report(f"verify and `id`, {size}", lambda *request: verifier.verify(*request).id, valid)
     report(f"verify and `json`, {size}", lambda *request: verifier.verify(*request).json(), valid)
     report(f"sign, {size}", lambda body, _: signer.sign(body), valid)
     report(f"diagnose, {size}", verifier.diagnose, changed[:3])

@@ -1,10 +1,12 @@
-//! Any curl command is read or refused, and any text that is quoted for the shell is read back exactly.
+//! Any curl or PowerShell command is read or refused, and text quoted for the shell is read back exactly.
 #![no_main]
 
 use truehook::capture::Capture;
 
 libfuzzer_sys::fuzz_target!(|arguments: &str| {
-    _ = Capture::parse_all(format!("curl {arguments}").as_bytes());
+    for program in ["curl", "Invoke-WebRequest"] {
+        _ = Capture::parse_all(format!("{program} {arguments}").as_bytes());
+    }
 
     // A pasted command's line ends are ambiguous, and a shell cannot hold a NUL.
     let body = arguments.replace(['\r', '\0'], "");

@@ -42,6 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         report(&format!("refuse, {size}"), all, |at| {
             verifier.verify(&changed[at], &headers[at]).expect_err("it is changed")
         });
+        report(&format!("verify and `id`, {size}"), all, |at| verify(at).id().map(|id| id.len()));
         report(&format!("verify and `json`, {size}"), all, |at| {
             verify(at).json::<serde_json::Value>()
         });

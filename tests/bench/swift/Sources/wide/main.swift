@@ -39,6 +39,7 @@ func timeEverything() throws {
     try report("refuse, \(size)", bodies.count) { at in
       precondition((try? verifier.verify(changed[at], headers: headers[at])) == nil)
     }
+    try report("verify and `id`, \(size)", bodies.count) { _ = try verify($0).id }
     try report("verify and `json`, \(size)", bodies.count) { _ = try verify($0).json(Event.self) }
     try report("sign, \(size)", bodies.count) { _ = try signer.sign(bodies[$0]) }
     try report("diagnose, \(size)", 3) {

@@ -34,6 +34,7 @@ fun main() {
         report("refuse, $size", bodies.size) {
             check(runCatching { verifier.verify(changed[it], headers[it]) }.isFailure)
         }
+        report("verify and `id`, $size", bodies.size) { verify(it).id }
         report("verify and `json`, $size", bodies.size) { verify(it).json { text -> JsonParser.parseString(text) } }
         report("sign, $size", bodies.size) { signer.sign(bodies[it]) }
         report("diagnose, $size", 3) { verifier.diagnose(changed[it], headers[it]) }
