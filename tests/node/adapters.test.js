@@ -11,7 +11,7 @@ import { webhook as forFastify } from "truehook/fastify";
 import { webhook as forFetch } from "truehook/fetch";
 import { webhook as forLambda } from "truehook/lambda";
 import { EXPRESSES, HOSTS, JSON_TYPE, makeReceiver, never, overHttp, post } from "./hosts.js";
-import { gate, signedEvent } from "./receiving.js";
+import { gate, lazyQuery, signedEvent } from "./receiving.js";
 import { serve, until } from "./servers.js";
 import { SECRET } from "./support.js";
 
@@ -41,6 +41,19 @@ for (const [name, mount] of Object.entries(HOSTS)) {
         ["e1", "object"],
         ["e1", "object"],
       ]);
+    });
+
+    test("runs each query that a handler returns once", async (t) => {
+      const [[receiver], ran] = [await makeReceiver(), []];
+      const insert = (row) => lazyQuery(() => ran.push(row));
+      const results = {
+        e1: [insert(1), { saved: insert(2) }],
+        e2: { status: 200, body: insert(3) },
+      };
+      const send = await mount(t, receiver, (delivery) => results[delivery.id]);
+      assert.equal((await send("", post(signedEvent("e1")))).status, 200);
+      assert.equal(await (await send("", post(signedEvent("e2")))).text(), "3");
+      assert.deepEqual(ran.sort(), [1, 2, 3]);
     });
 
     test("passes on any body, of any type, up to the verifier's limit", async (t) => {

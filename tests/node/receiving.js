@@ -57,3 +57,9 @@ export class MapStore {
     return record?.expires > Date.now() ? record : undefined;
   }
 }
+
+/** As the queries of Drizzle, Knex and Mongoose, it runs each time that it is awaited. */
+export function lazyQuery(run) {
+  // biome-ignore lint/suspicious/noThenProperty: that is what they are
+  return { then: (resolve, reject) => Promise.resolve().then(run).then(resolve, reject) };
+}

@@ -4,7 +4,7 @@ import { PassThrough, Readable } from "node:stream";
 import { test } from "node:test";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import vm from "node:vm";
-import { recordingLogger, signedEvent } from "./receiving.js";
+import { lazyQuery, recordingLogger, signedEvent } from "./receiving.js";
 import { onBothEngines, SECRET } from "./support.js";
 
 const error = new Error("no database");
@@ -32,6 +32,11 @@ const FAILURES = [
   () => Promise.all([failLater().catch((caught) => caught)]),
   () => Promise.allSettled([1, failLater()]),
   () => ({ saved: failLater() }),
+  () => ({ saved: lazyQuery(failLater) }),
+  () => ({ saved: [lazyQuery(failLater)] }),
+  () => ({ id: 1, error }),
+  () => [async () => {}],
+  () => [Readable.from(["a"])],
   () => ({ status: 200, body: failLater() }),
   () => () => {},
   async function* () {},
@@ -80,6 +85,10 @@ onBothEngines(({ Receiver, Verifier }) => {
       "text",
       null,
       { id: 1, status: "paid", error: "card_declined" },
+      { id: 1, success: false },
+      { _id: 1, error: "card_declined", data: null },
+      { id: 1, statusCode: 550 },
+      [{ id: 1, ok: false }],
       { status: "rejected", reason: "fraud" },
       [{ id: 1, status: "rejected", reason: "fraud" }, { id: 2, status: 404 }, false, null],
       { status: 201, headers: { private: "1" }, data: "another service's" },

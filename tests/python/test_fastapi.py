@@ -9,6 +9,8 @@ import fastapi
 import pytest
 from deliveries import SECRET, ignore, never, receiver_on, send, signed
 from fastapi import Depends
+from fastapi.templating import Jinja2Templates
+from fastapi.testclient import TestClient
 
 import truehook.fastapi
 from truehook import Delivery, Reply, Signer
@@ -207,6 +209,29 @@ def test_decorators_in_the_wrong_order_are_an_error():
         @app.post("/hooks")
         def on_event(delivery):
             pass
+
+
+def test_the_wrong_order_is_noticed_through_a_tracing_wrapper(monkeypatch):
+    build = fastapi.routing.get_request_handler
+
+    def as_sentry_does(dependant, **options):
+        call = dependant.call
+        dependant.call = functools.wraps(call)(lambda **values: call(**values))
+        return build(dependant=dependant, **options)
+
+    monkeypatch.setattr(fastapi.routing, "get_request_handler", as_sentry_does)
+    test_decorators_in_the_wrong_order_are_an_error()
+
+
+def test_a_template_is_answered_under_the_test_client(tmp_path):
+    (tmp_path / "reply.xml").write_text("<Response>{{ id }}</Response>")
+
+    def reply(delivery, request: fastapi.Request):
+        return Jinja2Templates(tmp_path).TemplateResponse(request, "reply.xml", {"id": delivery.id})
+
+    body, headers = signed()
+    response = TestClient(app_with(reply)).post("/hooks", content=body, headers=headers)
+    assert (response.status_code, response.text) == (200, "<Response>e1</Response>")
 
 
 def test_the_handler_stays_shut_if_its_route_was_built_without_us(serve, monkeypatch, caplog):

@@ -77,7 +77,9 @@ async def serve(
         messages: list[Message] = []
 
         async def hold(message: Message) -> None:
-            messages.append(message)
+            # Under Starlette's test client, a template sends this before the response's start.
+            if message["type"] != "http.response.debug":
+                messages.append(message)
 
         await result(scope, _replay(body), hold)
         return answer.keep(messages, messages[0]["status"])

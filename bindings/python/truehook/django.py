@@ -92,7 +92,8 @@ def _check_can_commit(alias: str) -> None:
         raise transaction.TransactionManagementError(
             "the handler returned, but its transaction is marked for rollback"
         )
-    transaction.savepoint(alias)  # PostgreSQL refuses one after an error that the handler caught.
+    # PostgreSQL refuses a savepoint after an error that the handler caught.
+    connections[alias].savepoint()
 
 
 def _note(answer: Answer[HttpResponseBase], result: Any) -> Any:

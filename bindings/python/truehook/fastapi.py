@@ -46,7 +46,7 @@ def webhook(receiver: Receiver, *, url: str | None = None) -> Callable[[Function
     check_receiver(receiver)
 
     def decorate(function: Function) -> Function:
-        if inspect.isfunction(function) and function in _ordinary_operations:
+        if inspect.isfunction(function) and inspect.unwrap(function) in _ordinary_operations:
             raise TypeError(
                 f"{function.__name__} is already a route, on which nothing is verified: "
                 "put @webhook below @app.post"
@@ -97,8 +97,9 @@ def _build(dependant: Dependant, **options: Any) -> RequestHandler:
     """Stands in for FastAPI's `get_request_handler`."""
     hook = next((it.call for it in dependant.dependencies if isinstance(it.call, _Webhook)), None)
     if hook is None:
-        if inspect.isfunction(dependant.call):
-            _ordinary_operations.add(dependant.call)
+        # Tracing libraries wrap the function before it gets here.
+        if dependant.call and inspect.isfunction(function := inspect.unwrap(dependant.call)):
+            _ordinary_operations.add(function)
         return _build_ordinary(dependant=dependant, **options)
     provider = options.get("dependency_overrides_provider")
 

@@ -1,6 +1,6 @@
 // What the adapters share: from a framework's request to the receiver's answer.
 import { check, checkOptions, typeName } from "../arguments.js";
-import { completed } from "../completion.js";
+import { completed, Settled } from "../completion.js";
 import type { HeadersInput } from "../headers.js";
 import {
   type HandleOptions,
@@ -66,8 +66,10 @@ export function adapter<Args extends unknown[]>(
     if (url !== undefined) check("url", url, "a string");
     // Falling back on the shared scope would let one tenant's event pass for another's.
     if (options.scope !== undefined) check("scope", scope, "a string");
-    const run: Handler = (delivery) =>
-      watch ? watch(async () => completed(handler(delivery, ...args))) : handler(delivery, ...args);
+    const run: Handler = async (delivery) => {
+      const work = async () => completed(handler(delivery, ...args));
+      return new Settled(await (watch ? watch(work) : work()));
+    };
     return receiver.handle(body, headers, run, { ...request, url, scope });
   };
 }

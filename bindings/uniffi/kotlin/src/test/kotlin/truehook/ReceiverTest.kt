@@ -37,6 +37,8 @@ import kotlin.test.assertIs
 import kotlin.test.assertSame
 import kotlin.test.assertTrue
 
+class Bounce(val status: Int)
+
 class ReceiverTest {
     @TempDir
     lateinit var folder: File
@@ -110,10 +112,14 @@ class ReceiverTest {
             SubmissionPublisher<Int>(),
             ResponseEntity.internalServerError().build<Unit>(),
             HttpStatus.CONFLICT,
+            listOf(1, Mono.just(1)),
+            listOf(Reply(500)),
+            arrayOf(CompletableFuture.supplyAsync { error("late") }),
+            mapOf("a" to CompletableFuture.supplyAsync { ResponseEntity.notFound().build<Unit>() }),
             CompletableFuture.supplyAsync { ResponseEntity.status(599).build<Unit>() },
         )
         for (failure in failures) assertAnswer(500, Outcome.FAILED, receiver.take { failure })
-        val successes = listOf(true, 500, "saved", listOf(1), ResponseEntity.accepted().body("not sent"))
+        val successes = listOf(true, 500, listOf(false), Bounce(550), ResponseEntity.accepted().body("not sent"))
         for ((index, success) in successes.withIndex()) {
             val response = receiver.take(signed("e$index")) { success }
             assertAnswer(200, Outcome.PROCESSED, response)
