@@ -112,14 +112,19 @@ impl<B: AsRef<[u8]>> Delivery<B> {
     }
 
     /// One delivery for each event of a batch; otherwise just this one.
-    pub fn events(&self) -> Vec<Delivery<&[u8]>> {
-        match self.elements() {
-            Some(elements) => elements
-                .into_iter()
-                .map(|event| self.with_body(event, BodySpans::new(), true))
-                .collect(),
-            None => vec![self.as_borrowed()],
-        }
+    pub fn events(&self) -> impl ExactSizeIterator<Item = Delivery<&[u8]>> {
+        let elements = self.elements();
+        let is_batch = elements.is_some();
+        // Made one by one, because a delivery can be ten times the size of its event.
+        elements.unwrap_or_else(|| vec![self.body()]).into_iter().map(move |body| match is_batch {
+            true => self.element(body),
+            false => self.as_borrowed(),
+        })
+    }
+
+    /// One event of the batch that this is, or is part of.
+    pub(crate) fn element<C>(&self, body: C) -> Delivery<C> {
+        self.with_body(body, BodySpans::new(), true)
     }
 
     /// This delivery, with its body borrowed.
@@ -137,7 +142,8 @@ impl<B: AsRef<[u8]>> Delivery<B> {
         Delivery { scheme, body, headers, spans, authentic: self.authentic, is_element }
     }
 
-    fn elements(&self) -> Option<Vec<&[u8]>> {
+    /// The bodies of a batch's events.
+    pub(crate) fn elements(&self) -> Option<Vec<&[u8]>> {
         let slot = self.scheme.layout().batch.filter(|_| !self.is_element)?;
         json::elements(self.request().json(slot)?)
     }

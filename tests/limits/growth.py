@@ -15,12 +15,16 @@ SHAPES["forged, long form fields"] = (long_form, "signature_mismatch")
 
 print("\n| 3 MB to 30 MB, whole process | " + " | ".join(INTERFACES) + " |")
 print("|---" + "|---:" * len(INTERFACES) + "|")
+failures = []
 for shape, (request, outcome) in SHAPES.items():
     requests, cells = [request(SMALL), request(LARGE)], []
     for interface in INTERFACES:
         small, large = runs = [probe(interface, request) for request in requests]
-        assert all(outcome in run.output for run in runs), (shape, interface, large.output[:500])
+        failures += [
+            (shape, interface, run.output[:500]) for run in runs if outcome not in run.output
+        ]
         cells.append(
             f"{small.cpu_seconds:.2f} to {large.cpu_seconds:.2f} s, {large.peak_bytes >> 20} MiB"
         )
     print(f"| {shape} | " + " | ".join(cells) + " |", flush=True)
+assert not failures, failures

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,8 +13,6 @@ from truehook import Signer
 SECRET = "ab" * 16
 URL = "https://hooks.example/in"
 NOW = 1800000000
-MEMORY_CAP = 1 << 30
-CPU_SECONDS_CAP = 120
 
 NODE_PROBE = Path(os.environ["NODE_PROJECT"], "tests/limits/probe.js")
 COMMAND = str(Path(sys.executable).with_name("truehook"))
@@ -36,8 +33,8 @@ class Request:
 
 @dataclass
 class Run:
-    status: int
     output: str
+    status: int
     cpu_seconds: float
     peak_bytes: int
 
@@ -87,25 +84,16 @@ SHAPES = {
 
 
 def capped(command, stdin=subprocess.DEVNULL):
-    """Runs a program that is killed if it goes over either cap."""
-
-    def set_caps():
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_CAP, CPU_SECONDS_CAP))
-
-    with subprocess.Popen(
-        command,
+    """Runs a program that is killed if it goes over a cap on memory or processor time."""
+    done = subprocess.run(
+        [sys.executable, "-IS", Path(__file__).with_name("capped.py"), *command],
         stdin=stdin,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        capture_output=True,
         env={**os.environ, "TRUEHOOK_SECRET": SECRET},
         text=True,
-        preexec_fn=set_caps,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Run(os.waitstatus_to_exitcode(status), output, cpu_seconds, usage.ru_maxrss * 1024)
+        check=True,
+    )
+    return Run(done.stdout, *json.loads(done.stderr))
 
 
 def probe(interface, request):

@@ -95,11 +95,7 @@ impl Delivery {
         if !delivery.is_batch() {
             return Ok(vec![this.clone()]);
         }
-        delivery
-            .events()
-            .iter()
-            .map(|event| Bound::new(this.py(), Self(event.to_owned_body())))
-            .collect()
+        delivery.events().map(|event| Bound::new(this.py(), Self(event.to_owned_body()))).collect()
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {

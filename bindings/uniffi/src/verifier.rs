@@ -87,11 +87,11 @@ impl FfiVerifier {
     /// The events of a request that `ffi_verify` has accepted, if it is a batch.
     fn batch(&self, head: &[u8], body: &[u8]) -> Option<Vec<FfiElement>> {
         let delivery = self.reassemble(head, body);
-        let element = |event: &Delivery<&[u8]>| FfiElement {
+        let element = |event: Delivery<&[u8]>| FfiElement {
             body: event.body().to_vec(),
-            values: FfiValues::of(event),
+            values: FfiValues::of(&event),
         };
-        delivery.is_batch().then(|| delivery.events().iter().map(element).collect())
+        delivery.is_batch().then(|| delivery.events().map(element).collect())
     }
 
     fn diagnose(&self, head: &[u8], body: &[u8]) -> Result<Vec<FfiFinding>> {

@@ -32,8 +32,9 @@ pub struct Handling<B> {
     rules: Rules,
     scope: Option<String>,
     token: Token,
-    /// The first is the current one.
-    events: VecDeque<Delivery<B>>,
+    event: Option<Delivery<B>>,
+    /// The bodies of a batch's later events.
+    waiting: VecDeque<B>,
     key: Option<String>,
     state: State,
     /// Steps that need no report.
@@ -66,7 +67,7 @@ impl<B> Handling<B> {
         Self {
             asides: record.map(Step::Log).into_iter().collect(),
             response: Some(response),
-            ..Self::of(rules, VecDeque::new(), Token::from_bytes([0; 16]))
+            ..Self::of(rules, Token::from_bytes([0; 16]))
         }
     }
 
@@ -76,9 +77,18 @@ impl<B> Handling<B> {
         self
     }
 
-    fn of(rules: Rules, events: VecDeque<Delivery<B>>, token: Token) -> Self {
-        let (state, asides) = (State::NextEvent, VecDeque::new());
-        Self { rules, scope: None, token, events, key: None, state, asides, response: None }
+    fn of(rules: Rules, token: Token) -> Self {
+        Self {
+            rules,
+            scope: None,
+            token,
+            event: None,
+            waiting: VecDeque::new(),
+            key: None,
+            state: State::NextEvent,
+            asides: VecDeque::new(),
+            response: None,
+        }
     }
 }
 
@@ -92,11 +102,15 @@ impl<B: AsRef<[u8]>> Handling<B> {
     where
         B: From<Vec<u8>>,
     {
-        let events = match delivery.is_batch() {
-            true => delivery.events().iter().map(Delivery::to_owned_body).collect(),
-            false => VecDeque::from([delivery]),
+        let mut handling = Self { scope: scope.map(str::to_owned), ..Self::of(rules, token) };
+        handling.event = match delivery.elements() {
+            None => Some(delivery),
+            Some(bodies) => {
+                handling.waiting.extend(bodies.into_iter().map(|body| body.to_vec().into()));
+                handling.waiting.pop_front().map(|first| delivery.element(first))
+            }
         };
-        Self { scope: scope.map(str::to_owned), ..Self::of(rules, events, token) }
+        handling
     }
 
     /// The event that a [`Step::Key`] or [`Step::Handle`] is about.
@@ -104,12 +118,12 @@ impl<B: AsRef<[u8]>> Handling<B> {
     /// # Panics
     /// If no event is left, which is never so after those steps.
     pub fn delivery(&self) -> &Delivery<B> {
-        &self.events[0]
+        self.event.as_ref().expect("no event is left")
     }
 
     /// Whether any later step can be a [`Step::Store`].
     pub fn may_use_store(&self) -> bool {
-        self.rules.settings().has_store && !self.events.is_empty()
+        self.rules.settings().has_store && self.event.is_some()
     }
 
     /// The next thing to do.
@@ -119,7 +133,7 @@ impl<B: AsRef<[u8]>> Handling<B> {
                 return aside;
             }
             match self.state {
-                State::NextEvent if self.events.is_empty() => return Step::Respond(self.finish()),
+                State::NextEvent if self.event.is_none() => return Step::Respond(self.finish()),
                 State::NextEvent => self.start_event(),
                 State::Due(task) => {
                     self.state = State::Given(task);
@@ -189,8 +203,8 @@ impl<B: AsRef<[u8]>> Handling<B> {
     /// Drops the events of a batch that follow the current one, for a host that is shutting down. Call it
     /// just before reporting a failure.
     pub fn skip_rest(&mut self) {
-        if self.events.len() > 1 {
-            self.events.truncate(1);
+        if !self.waiting.is_empty() {
+            self.waiting.clear();
             self.note(self.come_back(Outcome::Unavailable));
         }
     }
@@ -245,7 +259,7 @@ impl<B: AsRef<[u8]>> Handling<B> {
                     ..self.come_back(Outcome::Unavailable)
                 });
                 // Each further event of a batch would wait out the same timeout.
-                self.events.clear();
+                self.waiting.clear();
             }
         }
         self.end_event();
@@ -294,7 +308,8 @@ impl<B: AsRef<[u8]>> Handling<B> {
     }
 
     fn end_event(&mut self) {
-        self.events.pop_front();
+        let next = self.event.take().zip(self.waiting.pop_front());
+        self.event = next.map(|(last, body)| last.element(body));
         self.key = None;
         self.state = State::NextEvent;
     }

@@ -18,7 +18,9 @@ fn every_providers_verifier_reads_the_published_id_and_type() {
         let verifier = Verifier::new(provider, &secret).unwrap();
         let at = VerifyOptions { url: Some(&url), ..VerifyOptions::default() };
         let delivery = verifier.verify_with(&request.body, &request.headers, at).expect(provider);
-        let [event] = &delivery.events()[..] else { panic!("{provider}: one event") };
+        let [event] = &Vec::from_iter(delivery.events())[..] else {
+            panic!("{provider}: one event")
+        };
         let has_id = verifier.scheme().has_id();
         assert_eq!(event.id().as_deref(), has_id.then_some(&*sent.wire_id), "{provider}");
         assert!(sent.wire_id.contains("evt_1") || provider == "beepclock", "{provider}");

@@ -49,9 +49,7 @@ impl Ends {
             ..VerifyOptions::default()
         };
         let delivery = self.verifier.verify_with(body, headers, options)?;
-        assert!(
-            delivery.events().iter().all(|event| event.key().is_some() == event.id().is_some())
-        );
+        assert!(delivery.events().all(|event| event.key().is_some() == event.id().is_some()));
         Ok(())
     }
 }

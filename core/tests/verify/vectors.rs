@@ -81,7 +81,7 @@ fn reported(delivery: &Delivery) -> Value {
         "secret_index": delivery.secret_index(),
         "key": delivery.key(),
         "covers": covers,
-        "event_keys": delivery.events().iter().map(Delivery::key).collect::<Vec<_>>(),
+        "event_keys": delivery.events().map(|event| event.key()).collect::<Vec<_>>(),
     })
 }
 

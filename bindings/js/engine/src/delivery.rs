@@ -1,6 +1,6 @@
 //! The parts of a `Delivery` that are read on first use.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use truehook::{Delivery, Verifier, binding};
 
 use crate::handles::{self, Handle};
@@ -34,11 +34,20 @@ impl Read {
             Part::Fields => done(fields(&delivery)),
             Part::Key => done(delivery.key()),
             Part::Events if !delivery.is_batch() => done(()),
-            Part::Events => done(Vec::from_iter(delivery.events().iter().map(|event| {
-                let start = event.body().as_ptr().addr() - body.as_ptr().addr();
-                (start, start + event.body().len(), fields(event), event.key())
-            }))),
+            Part::Events => done(Batch(&delivery)),
         }
+    }
+}
+
+/// Each event's place in the body, fields and key, written without keeping them all.
+struct Batch<'a>(&'a Delivery<&'a [u8]>);
+
+impl Serialize for Batch<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.events().map(|event| {
+            let start = event.body().as_ptr().addr() - self.0.body().as_ptr().addr();
+            (start, start + event.body().len(), fields(&event), event.key())
+        }))
     }
 }
 
