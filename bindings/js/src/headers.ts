@@ -69,6 +69,7 @@ function packValues(place: number, values: Values): string {
 }
 
 function texts(values: Values): string[] {
+  if (typeof values === "string") return [values];
   return [values]
     .flat()
     .filter((value) => value !== null && value !== undefined)

@@ -7,6 +7,7 @@ const started = performance.now();
 const { engine, Receiver, Signer, Store, Verifier } = await import(process.argv[2]);
 const [verifier, signer] = [new Verifier("beepclock", secret), new Signer("beepclock", secret)];
 console.log(`load and first verifier\t${(performance.now() - started) * 1000}`);
+if (!process.env.BENCH_URL) process.exit();
 
 async function report(name, run, calls) {
   console.log(`${name}\t${(await bestTimes({ [name]: [run, calls] }, 60))[name]}`);

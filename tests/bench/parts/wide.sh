@@ -20,14 +20,18 @@ BENCH_SEED=${BENCH_SEED:-2} python3 tests/bench/inputs.py 700 300000 >"$BENCH_IN
 programs=$CARGO_TARGET_DIR/release times=$(mktemp -d)
 "$programs/truehook" listen --provider beepclock --port 0 >"$times/listener" 2>&1 &
 trap 'kill $!; rm -rf "$times"' EXIT
-until BENCH_URL=$(grep -om1 'http://127.0.0.1:[0-9]*' "$times/listener"); do kill -0 $! && sleep 0.1; done
-export BENCH_URL
+until url=$(grep -om1 'http://127.0.0.1:[0-9]*' "$times/listener"); do kill -0 $! && sleep 0.1; done
 
-"$programs/wide" >"$times/Rust"
-python tests/bench/python/wide.py >"$times/Python"
-node "$NODE_PROJECT/tests/bench/node/wide.js" truehook >"$times/Node"
-node "$NODE_PROJECT/tests/bench/node/wide.js" truehook/wasm >"$times/WebAssembly"
-with_swift "$swift_build/release/wide" >"$times/Swift"
-java -cp "$classes" WideKt >"$times/Kotlin"
-python tests/bench/python/wide_command.py "$programs/truehook" >"$times/Command"
+# measure NAME COMMAND...: a process loads only once, and with no BENCH_URL it stops after that.
+measure() {
+  for _ in {1..9}; do "${@:2}"; done >"$times/$1"
+  BENCH_URL=$url "${@:2}" >>"$times/$1"
+}
+measure Rust "$programs/wide"
+measure Python python tests/bench/python/wide.py
+measure Node node "$NODE_PROJECT/tests/bench/node/wide.js" truehook
+measure WebAssembly node "$NODE_PROJECT/tests/bench/node/wide.js" truehook/wasm
+measure Swift with_swift "$swift_build/release/wide"
+measure Kotlin java -cp "$classes" WideKt
+BENCH_URL=$url python tests/bench/python/wide_command.py "$programs/truehook" >"$times/Command"
 python tests/bench/python/wide_table.py "$times"/{Rust,Python,Node,WebAssembly,Swift,Kotlin,Command}

@@ -12,6 +12,8 @@ from truehook import Receiver, Signer, Store, VerificationError, Verifier  # noq
 
 verifier, signer = Verifier("beepclock", SECRET), Signer("beepclock", SECRET)
 print(f"load and first verifier\t{(time.perf_counter() - started) * 1e6}")
+if "BENCH_URL" not in os.environ:
+    raise SystemExit
 
 from truehook.testing import Sender  # noqa: E402
 

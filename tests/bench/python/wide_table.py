@@ -3,14 +3,19 @@
 import sys
 from pathlib import Path
 
-columns = {
-    path.name: dict(line.split("\t") for line in path.read_text().splitlines())
-    for path in map(Path, sys.argv[1:])
-}
+
+def best_times(path):
+    best = {}
+    for feature, time in (line.split("\t") for line in path.read_text().splitlines()):
+        best[feature] = min(float(time), best.get(feature, float("inf")))
+    return best
+
+
+columns = {path.name: best_times(path) for path in map(Path, sys.argv[1:])}
 
 
 def rounded(cell):
-    return "" if cell is None else f"{float(f'{float(cell):.3g}'):,g}"
+    return "" if cell is None else f"{float(f'{cell:.3g}'):,g}"
 
 
 print("\n| µs | " + " | ".join(columns) + " |\n|---" + "|---:" * len(columns) + "|")

@@ -21,13 +21,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (verifier, signer) =
         (Verifier::new("beepclock", &secret)?, Signer::new("beepclock", &secret)?);
     println!("load and first verifier\t{}", started.elapsed().as_secs_f64() * 1e6);
+    let Ok(url) = std::env::var("BENCH_URL") else { return Ok(()) };
 
     let (receiver, scopes) =
         (Receiver::new(verifier.clone(), Store::open("memory:")?, "bench")?, Cell::new(0));
     let sender = Sender::new("beepclock", SenderOptions::default())?;
     let endpoint =
         EndpointOptions { secret: Some(Secret::new(&secret)), ..EndpointOptions::default() };
-    sender.add_endpoint(&std::env::var("BENCH_URL")?, &endpoint)?;
+    sender.add_endpoint(&url, &endpoint)?;
 
     report("construct", 100, |_| Verifier::new("beepclock", &secret));
     for (size, bodies) in &inputs.bodies {

@@ -24,10 +24,11 @@ func timeEverything() throws {
   let verifier = try Verifier("beepclock", secret: secret)
   let signer = try Signer("beepclock", secret: secret)
   print("load and first verifier\t\((ContinuousClock.now - started) / .microseconds(1))")
+  guard let url = environment["BENCH_URL"] else { return }
 
   let receiver = try Receiver(verifier, store: .open("memory:"), scope: "bench")
   let sender = try Sender("beepclock")
-  try sender.addEndpoint(environment["BENCH_URL"]!, secret: secret)
+  try sender.addEndpoint(url, secret: secret)
   var scopes = 0
 
   try report("construct", 100) { _ in _ = try Verifier("beepclock", secret: secret) }

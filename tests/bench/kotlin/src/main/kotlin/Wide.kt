@@ -19,9 +19,10 @@ fun main() {
     val verifier = Verifier("beepclock", secret)
     val signer = Signer("beepclock", secret)
     println("load and first verifier\t${(System.nanoTime() - started) / 1e3}")
+    val url = System.getenv("BENCH_URL") ?: return
 
     val receiver = Receiver(verifier, Store.open("memory:"), "bench")
-    val sender = Sender("beepclock").apply { addEndpoint(System.getenv("BENCH_URL"), secret) }
+    val sender = Sender("beepclock").apply { addEndpoint(url, secret) }
     var scopes = 0
 
     report("construct", 100) { Verifier("beepclock", secret) }
