@@ -196,3 +196,13 @@ pub(crate) fn check_header_name(name: &str) -> Result<(), ConfigError> {
     }
     Ok(())
 }
+
+/// For a value that a signer or the sender is to send. The message does not repeat it.
+pub(crate) fn check_header_value(name: &str, value: &str) -> Result<(), ConfigError> {
+    if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return Err(ConfigError::new(format!(
+            "the value of the {name} header must be printable ASCII, and not blank"
+        )));
+    }
+    Ok(())
+}

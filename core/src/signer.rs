@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::crypto::SigningKey;
-use crate::headers::check_header_name;
+use crate::headers::{check_header_name, check_header_value};
 use crate::keys::{self, Role};
 use crate::request::{BodySpans, Request};
 use crate::scheme::{Layout, Source};
@@ -239,11 +239,7 @@ impl Draft<'_> {
 
     fn add_header(&mut self, name: &str, value: &str) -> Result<(), ConfigError> {
         check_header_name(name)?;
-        if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-            return Err(ConfigError::new(format!(
-                "the value for the {name} header must be printable ASCII, and not blank"
-            )));
-        }
+        check_header_value(name, value)?;
         self.headers.push((name.to_owned(), value.to_owned()));
         Ok(())
     }

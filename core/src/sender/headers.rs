@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use reqwest::header::HeaderName;
 
 use super::profile::Profile;
+use crate::headers::check_header_value;
 use crate::scheme::Source;
 use crate::{ConfigError, Scheme};
 
@@ -55,12 +56,7 @@ pub(super) fn check(name: &str, value: &str) -> Result<(), ConfigError> {
             "a header's name is empty, or holds a character such as a space or a colon",
         ));
     }
-    if value.trim().is_empty() || !value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return Err(ConfigError::new(format!(
-            "the value of the {name} header must be printable ASCII, and not blank"
-        )));
-    }
-    Ok(())
+    check_header_value(name, value)
 }
 
 pub(super) fn check_custom(
