@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every feature through every interface, on bodies and a provider that no tuning has used.
+# Every feature through every interface. BENCH_SEED gives other bodies.
 source "$(dirname "$0")/../../mobile/swift.sh"
 source "$(dirname "$0")/../../mobile/kotlin.sh"
 source "$(dirname "$0")/../../node/tools.sh"
