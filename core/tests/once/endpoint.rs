@@ -144,3 +144,14 @@ fn an_inbox_answers_before_its_async_handler_has_finished() {
     assert!(inbox.stop(PATIENCE));
     assert!(reports.try_recv().is_err());
 }
+
+#[test]
+fn a_handler_that_returns_nothing_sends_the_providers_default_response() {
+    let scheme = truehook::Scheme::provider("stripe").unwrap();
+    let mut spec: serde_json::Value = serde_json::from_str(scheme.as_json()).unwrap();
+    spec["reply"] = serde_json::json!({"content_type": "text/plain", "body": "[accepted]"});
+    let scheme = truehook::Scheme::from_json(&spec.to_string()).unwrap();
+    let receiver = Receiver::new(Verifier::new(scheme, SECRET).unwrap(), memory(), "test");
+    let hooks = Webhook::new(receiver.unwrap()).route(|_| async { Ok(()) });
+    assert_eq!(post(serve(Router::new().route("/hooks", hooks)), EVENT), "200 [accepted]");
+}

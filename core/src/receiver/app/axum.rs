@@ -223,8 +223,10 @@ where
             input = match session.next(input).await {
                 Step::Handle(event, route) => {
                     let span = span(&event);
+                    own_response = None;
                     match spawn(handler(event, route).instrument(span)).await {
                         Ok(Ok(Answer::Reply(reply))) => Input::Replied(reply),
+                        Ok(Ok(Answer::Own(own))) if is_empty_200(&own) => Input::Returned,
                         Ok(Ok(Answer::Own(own))) => {
                             Input::Replied(Reply::new(own_response.insert(own).status().as_u16()))
                         }
@@ -242,6 +244,13 @@ where
     };
     let response = spawn(drive.in_current_span()).await;
     response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}
+
+/// What axum makes of `()`. The provider's default response is sent in its place.
+fn is_empty_200(response: &Response) -> bool {
+    response.status() == StatusCode::OK
+        && response.headers().is_empty()
+        && response.body().size_hint().exact() == Some(0)
 }
 
 impl IntoResponse for crate::Response {
