@@ -117,20 +117,23 @@ def test_a_replay_whose_answer_is_lost_is_not_sent_again(url, proxy_to):
     assert sorted(event.state for event in inbox.events()) == ["done", "pending"]
 
 
-def test_a_backlog_too_slow_to_take_at_once_is_taken_in_parts(url, sql):
-    """The trigger stands for large bodies on a slow link: eight take longer than the timeout."""
-    assert accept_all(inbox_on(url), [signed(f"e{n}") for n in range(8)]) == ["stored"] * 8
-    sql("""
+@pytest.mark.parametrize(("count", "seconds"), [(8, 0.3), (1, 0.7)])
+def test_events_that_are_slower_to_take_than_the_timeout_still_run(url, sql, count, seconds):
+    """The trigger stands for large bodies on a slow link."""
+    requests = [signed(f"e{n}") for n in range(count)]
+    assert accept_all(inbox_on(url), requests) == ["stored"] * count
+    sql(f"""
         CREATE FUNCTION slowly() RETURNS trigger LANGUAGE plpgsql
-            AS 'BEGIN PERFORM pg_sleep(0.4); RETURN NEW; END';
+            AS 'BEGIN PERFORM pg_sleep({seconds}); RETURN NEW; END';
         CREATE TRIGGER slowly BEFORE UPDATE ON truehook.truehook_events FOR EACH ROW
             WHEN (OLD.state = 'pending' AND NEW.state = 'running') EXECUTE FUNCTION slowly();
         SELECT 1
     """)
-    inbox = Inbox(Verifier("openemail", SECRET), Store.open(url), ignore, scope="test")
+    store = Store.open(f"{url}?timeout=0.5")
+    inbox = Inbox(Verifier("openemail", SECRET), store, ignore, scope="test")
     inbox.start()
     try:
-        wait_for(lambda: len(inbox.events(state="done")) == 8)
+        wait_for(lambda: len(inbox.events(state="done")) == count)
     finally:
         inbox.stop()
 

@@ -11,7 +11,7 @@ use super::StoreError;
 use super::database::{Connection, Database};
 use super::driver::{Executor, Limits, Request, Response, lock};
 use super::inbox::storage::InboxRequest::{Purge, Replay, Save, Work};
-use super::per_process::PerProcess;
+use crate::per_process::PerProcess;
 
 /// How often idle workers look for events. Behind a transaction pooler, nothing else tells them of any.
 const POLL: Duration = Duration::from_millis(250);
@@ -67,11 +67,24 @@ impl<D: Database> Server<D> {
         };
         let Some(result) = runtime.run_until(deadline, call) else {
             // Otherwise a statement that waits for a lock would keep its place on the server.
-            let patience = self.database.timeout() / 8;
-            runtime.run_until(Instant::now() + patience, async { connection.cancel().await });
+            let grace = self.database.timeout() / 8;
+            runtime.run_until(Instant::now() + grace, async { connection.cancel().await });
             return Err(self.limits().timed_out());
         };
         result.inspect(|_| lock(self.idle()).push(Link { connection, runtime }))
+    }
+}
+
+/// How long a request may take in all.
+fn patience(request: &Request, timeout: Duration) -> Duration {
+    match request {
+        // Bodies come back as hex, so an event that was saved in time can be too slow to take, and would
+        // then block its queue. Half a lease still leaves time to renew the running events.
+        Request::Inbox(Work(work)) if work.take.is_some() => {
+            (work.lease / 2).clamp(timeout, timeout * 4)
+        }
+        Request::Records(_) | Request::Inbox(Save(_) | Work(_)) => timeout,
+        Request::Inbox(_) => timeout.max(QUERY_TIMEOUT),
     }
 }
 
@@ -105,9 +118,7 @@ impl<D: Database> Executor for Server<D> {
                 Err(_) => self.disconnect(),
             }
         }
-        let is_query = matches!(request, Request::Inbox(it) if !matches!(it, Save(_) | Work(_)));
-        let deadline = start + if is_query { timeout.max(QUERY_TIMEOUT) } else { timeout };
-        self.attempt(self.connect(start + timeout)?, request, deadline)
+        self.attempt(self.connect(start + timeout)?, request, start + patience(request, timeout))
     }
 
     /// tokio does not let one runtime block inside another.
