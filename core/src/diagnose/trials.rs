@@ -2,9 +2,7 @@
 
 use super::Case;
 use crate::limits::{MAX_DIAGNOSIS_BYTES, MAX_DIAGNOSIS_CURVE_OPERATIONS, MAX_DIAGNOSIS_TRIALS};
-use crate::request::headers::HeaderValues;
-use crate::request::signatures;
-use crate::request::{BodySpans, Request};
+use crate::request::{Request, signatures};
 use crate::verify::Authentic;
 
 /// What is left to spend.
@@ -31,21 +29,22 @@ impl Trials {
         if self.exhausted {
             return None;
         }
-        let (layout, spans) = (case.layout(), BodySpans::new());
-        let headers = HeaderValues::pick(layout, case.headers);
-        let request = Request { layout, headers: &headers, body: case.body, spans: &spans };
-        let spellings = layout.url.most_spellings();
+        case.read(|request| self.judge_request(&case, &request))
+    }
+
+    fn judge_request(&mut self, case: &Case<'_>, request: &Request<'_>) -> Option<Authentic> {
+        let spellings = case.layout().url.most_spellings();
         let (shared, public) = case.verifier.keys().counts();
         let curve_operations = match public {
             0 if case.verifier.scheme().needs_secret() => 0,
             // A fetched key, or a chain of three certificates.
             0 => 3,
-            _ => spellings * public * signatures::offered(&request).map_or(1, |all| all.len()),
+            _ => spellings * public * signatures::offered(request).map_or(1, |all| all.len()),
         };
         let passes = (spellings * shared + curve_operations).max(1);
         let size = case.body.len() + case.options.url.map_or(0, str::len) + case.headers.size();
         self.spend(size.saturating_mul(passes), curve_operations)?;
-        case.verifier.authenticate(&request, &case.options).ok()
+        case.verifier.authenticate(request, &case.options).ok()
     }
 
     /// Whether half of some limit is spent.

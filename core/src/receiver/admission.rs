@@ -1,6 +1,7 @@
 //! From a request to a verified delivery, a handshake's answer or a refusal.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use web_time::Instant;
@@ -175,17 +176,15 @@ impl Refusal {
                 }
                 return Response::new(Outcome::Handshake, Reply { status, headers, body });
             }
-            Self::Invalid(Error::Refused(refusal), _)
-                if refusal.code() == ErrorCode::KeyUnavailable =>
-            {
-                let response = Response::retry_later(Outcome::Unavailable, settings.lease);
-                let response = Response { body: refusal.code().as_str().into(), ..response };
-                let what = format!("could not verify a request for {name} ({})", refusal.code());
-                (response.because(Failure::Refused(refusal)), what, Vec::new())
-            }
             Self::Invalid(Error::Refused(refusal), findings) => {
-                let what = format!("rejected a request for {name} ({})", refusal.code());
-                (rejection(verifier.scheme(), refusal), what, findings)
+                let code = refusal.code();
+                let response = response_to(code, verifier.scheme(), settings.lease);
+                let verb = match response.outcome {
+                    Outcome::Rejected => "rejected",
+                    _ => "could not verify",
+                };
+                let what = format!("{verb} a request for {name} ({code})");
+                (response.because(Failure::Refused(refusal)), what, findings)
             }
             Self::Invalid(Error::Config(error), _) => {
                 let what = format!("could not verify a request for {name}");
@@ -215,20 +214,23 @@ impl Refusal {
     }
 }
 
-fn rejection(scheme: &Scheme, refusal: VerificationError) -> Response {
-    let status = match refusal.code() {
+fn response_to(code: ErrorCode, scheme: &Scheme, lease: Duration) -> Response {
+    let status = match code {
+        ErrorCode::KeyUnavailable => {
+            let response = Response::retry_later(Outcome::Unavailable, lease);
+            return Response { body: code.as_str().into(), ..response };
+        }
         ErrorCode::BodyTooLarge => 413,
         ErrorCode::MissingHeader | ErrorCode::MalformedHeader | ErrorCode::MalformedBody => 400,
         ErrorCode::SignatureMismatch
         | ErrorCode::TimestampTooOld
         | ErrorCode::TimestampTooNew
-        | ErrorCode::WrongRecipient
-        | ErrorCode::KeyUnavailable => scheme.refusal_status(),
+        | ErrorCode::WrongRecipient => scheme.refusal_status(),
     };
     let reply = if scheme.layout().sends_probes && status != 413 {
         Reply::new(401)
     } else {
-        Reply::text(status, refusal.code().as_str())
+        Reply::text(status, code.as_str())
     };
-    Response::new(Outcome::Rejected, reply).because(Failure::Refused(refusal))
+    Response::new(Outcome::Rejected, reply)
 }

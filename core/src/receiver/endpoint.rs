@@ -8,13 +8,13 @@ use bytes::Bytes;
 
 use super::admission::{self, HandleOptions, Refusal, Unread};
 use super::events::Events;
-use super::inbox::{self, Worker};
 use super::log::{Logger, Throttle};
 use super::report::Reporter;
 use super::routes::Routes;
 use super::session::{Session, Step};
 use super::settings::{InboxSettings, Settings};
-use super::{HandlerError, leasing};
+use super::worker::Worker;
+use super::{HandlerError, inbox, leasing};
 use crate::store::{
     EventFilter, EventQueue, LeaseTerms, Pending, QueueTerms, Store, StoreError, StoredEvent,
     check_scope,
@@ -203,7 +203,7 @@ impl Endpoint {
         &self,
         filter: EventFilter,
     ) -> Result<Pending<Result<u64, StoreError>>, ConfigError> {
-        if filter == EventFilter::default() {
+        if filter.selects_all() {
             let problem = "replay needs a filter, such as the state \"failed\": with none, every event \
                            that is done would run again";
             return Err(ConfigError::of(ConfigErrorKind::Missing, problem));

@@ -147,7 +147,12 @@ impl Events {
                 true
             }
             Err(failure) => {
-                self.fail("could not handle", delivery, failure);
+                let what = if is_retried(delivery) {
+                    "could not handle"
+                } else {
+                    "the provider will not retry, so resend it by hand: could not handle"
+                };
+                self.fail(what, delivery, failure);
                 false
             }
         }
@@ -207,7 +212,7 @@ impl Events {
     }
 }
 
-fn is_retried(event: &Delivery<Bytes>) -> bool {
+pub(super) fn is_retried(event: &Delivery<Bytes>) -> bool {
     event.scheme().retries_event(event.event_type().as_deref())
 }
 

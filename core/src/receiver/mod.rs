@@ -21,6 +21,7 @@ mod session;
 mod settings;
 mod signed_url;
 mod verifying;
+mod worker;
 
 pub use admission::{HandleOptions, Unread};
 #[cfg(feature = "axum")]

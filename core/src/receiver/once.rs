@@ -28,6 +28,10 @@ pub fn once(
     let (store, wanted) = (store.clone(), vec![(RecordId::new(scope, key), name)]);
     Ok(Session::new(|host| async move {
         Step::Respond(match store.acquire(wanted, &terms).await.remove(0) {
+            Ok(Claimed::Acquired(lease)) if !lease.start() => {
+                lease.release().await;
+                Response::retry_later(Outcome::InProgress, terms.lease)
+            }
             Ok(Claimed::Acquired(lease)) => match host.run(Step::Work).await {
                 Ok(_) => {
                     lease.complete().await;

@@ -205,7 +205,7 @@ impl Host {
 fn failure(input: Input) -> Failure {
     let error = match input {
         Input::Failed(error) | Input::Interrupted(error) => error,
-        _ => "the step was abandoned".into(),
+        _ => "the handler stopped without a result".into(),
     };
     Failure::Handler(error.into())
 }

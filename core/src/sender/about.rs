@@ -361,3 +361,18 @@ fn roughly(duration: Duration) -> String {
     };
     format!("{} {name}", (seconds + unit / 2) / unit)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Otherwise every retry of a dead worker's event would find it still claimed.
+    #[test]
+    fn a_provider_counts_as_retrying_only_if_its_retries_outlast_the_lease() {
+        for name in crate::providers().filter(|name| Scheme::provider(name).unwrap().retries()) {
+            let profile = Profile::new(name.into(), &[]).unwrap();
+            let waits = (1..=profile.max_retries()).filter_map(|it| profile.wait_after(it));
+            assert!(waits.sum::<Duration>() > crate::store::DEFAULT_LEASE, "{name}");
+        }
+    }
+}

@@ -34,7 +34,7 @@ mod tls;
 mod url;
 
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use crate::per_process;
+use crate::per_process::PerProcess;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -79,7 +79,7 @@ struct Inner {
     /// `None` if the host runs the operations.
     executor: Option<Arc<dyn Executor>>,
     #[cfg(not(target_family = "wasm"))]
-    driver: per_process::PerProcess<registry::Registered>,
+    driver: PerProcess<registry::Registered>,
     #[cfg(target_family = "wasm")]
     driver: std::sync::OnceLock<Arc<Driver>>,
 }
@@ -177,6 +177,7 @@ impl Store {
     }
 
     /// Removes an event's record, so that a resend is handled again. Says whether there was one.
+    /// It does not reach a tenant's record or an inbox's event.
     ///
     /// # Errors
     /// If the store cannot be reached.

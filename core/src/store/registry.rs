@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use super::driver::{Driver, lock};
-use super::per_process::PerProcess;
+use crate::per_process::PerProcess;
 
 static DRIVERS: PerProcess<Mutex<Vec<Weak<Driver>>>> = PerProcess::new();
 

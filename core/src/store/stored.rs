@@ -9,12 +9,13 @@ pub(super) fn check_format(found: i64) -> Result<(), StoreError> {
     if found == i64::from(FORMAT) {
         return Ok(());
     }
+    if found < i64::from(FORMAT) {
+        return Err(StoreError::new("the store holds data that truehook did not write"));
+    }
     Err(StoreError::new(format!(
         "the store is in format {found}, and this release of truehook reads format {FORMAT}: upgrade truehook"
     )))
 }
-
-pub(super) use super::milliseconds;
 
 /// Decides when a connection removes expired records: on its first write, every so often, and for as long
 /// as there is a backlog.

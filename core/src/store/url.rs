@@ -46,6 +46,13 @@ impl<'a> StoreUrl<'a> {
             .ok_or_else(|| wrong_url("`timeout` is a number of seconds, up to 3600"))
     }
 
+    /// Removes options that configure another client of the same URL.
+    pub(super) fn ignore(&mut self, names: &[&str]) {
+        for name in names {
+            self.take(name);
+        }
+    }
+
     /// Fails if an option has not been taken.
     pub(super) fn finish(&self) -> Result<(), ConfigError> {
         let Some(option) = self.options.first() else { return Ok(()) };
@@ -70,13 +77,6 @@ impl<'a> StoreUrl<'a> {
 
 #[cfg(any(feature = "redis", feature = "postgres"))]
 impl StoreUrl<'_> {
-    /// Removes options that configure another client of the same URL.
-    pub(super) fn ignore(&mut self, names: &[&str]) {
-        for name in names {
-            self.take(name);
-        }
-    }
-
     /// `app_limit` names the option that limits the application's own pool. It lowers the default.
     pub(super) fn take_pool_size(&mut self, app_limit: &str) -> Result<usize, ConfigError> {
         const DEFAULT: usize = 8;

@@ -36,7 +36,8 @@ pub(crate) enum Fetcher {
 
 /// Stands for the host outside a session.
 pub(super) async fn no_host(_: FetchRequest) -> Fetched {
-    Err("this verifier fetches only within a session".to_owned())
+    Err("this call cannot use the verifier's `fetch`: use the async verify, or a receiver"
+        .to_owned())
 }
 
 /// Leaves out the credentials.

@@ -55,9 +55,13 @@ fn an_event_that_is_out_of_retries_is_logged_kept_and_replayed() {
     let failed = EventFilter { state: Some(EventState::Failed), ..EventFilter::default() };
     let [event] = &inbox.events(failed.clone()).unwrap()[..] else { panic!() };
     assert_eq!((event.attempts, event.error.as_deref()), (2, Some("a bug")));
-    assert!(
-        inbox.replay(EventFilter::default()).unwrap_err().to_string().contains("needs a filter")
-    );
+    for everything in [
+        EventFilter::default(),
+        EventFilter { text: Some(String::new()), without_bodies: true, ..EventFilter::default() },
+        EventFilter { scope: Some("test".into()), ..EventFilter::default() },
+    ] {
+        assert!(inbox.replay(everything).unwrap_err().to_string().contains("needs a filter"));
+    }
     is_fixed.store(true, Ordering::Relaxed);
     assert_eq!((inbox.replay(failed).unwrap(), inbox.drain().unwrap()), (1, 1));
     assert_eq!(

@@ -237,7 +237,10 @@ fn a_full_queue_refuses_at_once() {
     let (store, _host) = Store::hosted();
     let _waiting = acquire(&store, 0..40_000, &terms(LONG));
     let refusal = claim(&store, "a", &terms(LONG)).unwrap_err();
-    assert_eq!(refusal.to_string(), "custom store: too many operations are waiting");
+    assert_eq!(
+        refusal.to_string(),
+        "custom store: too many calls are waiting, so it is slow or down"
+    );
 }
 
 #[test]

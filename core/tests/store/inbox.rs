@@ -141,7 +141,7 @@ impl Fixture {
 }
 
 fn save(queue: &EventQueue, events: impl IntoIterator<Item = NewEvent>) -> Vec<bool> {
-    queue.save(events.into_iter().collect()).wait().unwrap()
+    queue.save(events.into_iter().collect(), false).wait().unwrap()
 }
 
 fn due(queue: &EventQueue) -> Option<Job> {

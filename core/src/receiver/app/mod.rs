@@ -5,6 +5,7 @@ pub mod axum;
 mod builder;
 mod hooks;
 mod inbox;
+mod once;
 mod receiver;
 mod router;
 

@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::hooks::Hooks;
 use super::{ReceiverBuilder, Router};
-use crate::receiver::host::{self, Endpoint, Input, Routes, Session, Settings, Step};
-use crate::receiver::{Failure, HandleOptions, HandlerError, IntoReply, Outcome, Response, Unread};
+use crate::receiver::host::{Endpoint, Routes, Session};
+use crate::receiver::{HandleOptions, HandlerError, IntoReply, Response, Unread};
 use crate::{ConfigError, Delivery, Headers, Store, Verifier};
 
 /// Verifies a request, runs the handler once for each event, and picks the answer. Cheap to clone.
@@ -118,40 +118,5 @@ impl Receiver {
 impl fmt::Debug for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Receiver").field(&self.endpoint).finish()
-    }
-}
-
-impl Store {
-    /// Runs `work` unless this key has been handled, or is being handled elsewhere. Its claim is renewed
-    /// meanwhile. Gives `Processed`, `Duplicate` or `InProgress`.
-    ///
-    /// ```
-    /// use truehook::{Outcome, Store};
-    ///
-    /// let store = Store::open("memory:")?;
-    /// assert_eq!(store.once("billing", "invoice-7", || Ok(()))?, Outcome::Processed);
-    /// assert_eq!(store.once("billing", "invoice-7", || Ok(()))?, Outcome::Duplicate);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If `work` fails, which releases the key; if the store cannot be reached; or if the scope or key is empty.
-    pub fn once(
-        &self,
-        scope: &str,
-        key: &str,
-        work: impl FnOnce() -> Result<(), HandlerError>,
-    ) -> Result<Outcome, Failure> {
-        let settings = Settings { scope: Some(scope.to_owned()), ..Settings::default() };
-        let mut session =
-            host::once(self, key, &settings, Hooks::default().logger).map_err(Failure::Config)?;
-        let mut step = session.advance_blocking(Input::Resume);
-        if matches!(step, Step::Work) {
-            let result = super::hooks::without_panic(work);
-            step =
-                session.advance_blocking(result.map_or_else(Input::Failed, |()| Input::Returned));
-        }
-        let Step::Respond(response) = step else { unreachable!("`once` ends with its outcome") };
-        response.error.map_or(Ok(response.outcome), Err)
     }
 }

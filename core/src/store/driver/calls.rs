@@ -20,6 +20,8 @@ pub(crate) struct Slot {
 /// All calls in one list have the same timeout, so the oldest expires first.
 pub(crate) struct Calls<T> {
     open: BTreeMap<u64, Call<T>>,
+    /// Those that no longer expire.
+    kept: BTreeMap<u64, Call<T>>,
     serial: u64,
 }
 
@@ -32,7 +34,7 @@ struct Call<T> {
 
 impl<T> Default for Calls<T> {
     fn default() -> Self {
-        Self { open: BTreeMap::new(), serial: 0 }
+        Self { open: BTreeMap::new(), kept: BTreeMap::new(), serial: 0 }
     }
 }
 
@@ -51,7 +53,12 @@ impl<T: Send + 'static> Calls<T> {
     }
 
     pub(crate) fn is_waiting(&self, slot: Slot) -> bool {
-        self.open.contains_key(&slot.call)
+        self.open.contains_key(&slot.call) || self.kept.contains_key(&slot.call)
+    }
+
+    /// Lets a call wait past its deadline, until each of its slots is filled.
+    pub(crate) fn keep(&mut self, slot: Slot) {
+        self.kept.extend(self.open.remove_entry(&slot.call));
     }
 
     /// Does nothing if the call has expired.
@@ -61,11 +68,13 @@ impl<T: Send + 'static> Calls<T> {
         result: Result<T, StoreError>,
         effects: &mut Effects,
     ) {
-        let Some(call) = self.open.get_mut(&slot.call) else { return };
+        let calls =
+            if self.kept.contains_key(&slot.call) { &mut self.kept } else { &mut self.open };
+        let Some(call) = calls.get_mut(&slot.call) else { return };
         call.results[slot.index] = Some(result);
         call.missing -= 1;
         if call.missing == 0
-            && let Some(call) = self.open.remove(&slot.call)
+            && let Some(call) = calls.remove(&slot.call)
         {
             effects.reply(move || (call.reply)(call.results.into_iter().flatten().collect()));
         }

@@ -38,6 +38,7 @@ struct Unsaved {
     row: NewRow,
     slot: Slot,
     deadline: Instant,
+    must_know: bool,
 }
 
 /// A batch in flight.
@@ -62,13 +63,19 @@ impl Inbox {
         }
     }
 
-    pub(crate) fn save(&mut self, rows: Vec<NewRow>, reply: Reply<bool>, cx: &mut Context<'_>) {
+    pub(crate) fn save(
+        &mut self,
+        rows: Vec<NewRow>,
+        must_know: bool,
+        reply: Reply<bool>,
+        cx: &mut Context<'_>,
+    ) {
         let is_full = self.unsaved.len() >= MAX_WAITING || self.unsaved_bytes >= MAX_WAITING_BYTES;
         let Some(reply) = self.limits.admit(rows.len(), is_full, reply, cx) else { return };
         let slots = self.savers.open(rows.len(), cx.deadline, reply);
         for (row, slot) in rows.into_iter().zip(slots) {
             self.unsaved_bytes += size(&row);
-            self.unsaved.push_back(Unsaved { row, slot, deadline: cx.deadline });
+            self.unsaved.push_back(Unsaved { row, slot, deadline: cx.deadline, must_know });
         }
     }
 
@@ -131,8 +138,11 @@ impl Inbox {
         let (mut rows, mut slots, mut ids, mut bytes) = (Vec::new(), Vec::new(), HashSet::new(), 0);
         while rows.len() < self.limits.batch
             && bytes < MAX_BATCH_BYTES
-            && let Some(Unsaved { row, slot, .. }) = self.unsaved.pop_front()
+            && let Some(Unsaved { row, slot, must_know, .. }) = self.unsaved.pop_front()
         {
+            if must_know {
+                self.savers.keep(slot);
+            }
             bytes += size(&row);
             slots.push((row.id, slot));
             rows.extend(ids.insert(row.id).then_some(row));
@@ -189,6 +199,7 @@ impl Inbox {
     pub(super) fn tick(&mut self, timed_out: &StoreError, cx: &mut Context<'_>) {
         while let Some(late) = self.unsaved.pop_front_if(|oldest| oldest.deadline <= cx.now) {
             self.unsaved_bytes -= size(&late.row);
+            self.savers.fill(late.slot, Err(timed_out.clone()), cx.effects);
         }
         self.savers.expire(cx.now, timed_out, cx.effects);
         self.queues.iter_mut().for_each(|queue| queue.tick(timed_out, cx));
@@ -196,7 +207,9 @@ impl Inbox {
     }
 
     pub(super) fn next_wake(&self, now: Instant) -> Option<Instant> {
-        let own = [self.savers.deadline(), self.saves_held_until().filter(|until| *until > now)];
+        let oldest = self.unsaved.front().map(|unsaved| unsaved.deadline);
+        let own =
+            [oldest, self.savers.deadline(), self.saves_held_until().filter(|until| *until > now)];
         earliest(self.queues.iter().map(|queue| queue.next_wake(now)).chain(own))
     }
 

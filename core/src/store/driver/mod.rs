@@ -112,7 +112,7 @@ impl Limits {
         if count > 0 && !is_full {
             return Some(reply);
         }
-        let error = self.error("too many operations are waiting");
+        let error = self.error("too many calls are waiting, so it is slow or down");
         cx.effects.reply(move || reply((0..count).map(|_| Err(error.clone())).collect()));
         None
     }

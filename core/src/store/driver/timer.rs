@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Instant;
 
 use super::{Driver, lock};
-use crate::store::per_process::PerProcess;
+use crate::per_process::PerProcess;
 
 /// Beyond this, warnings are dropped: a logger that hangs must not fill the memory.
 const MAX_WARNINGS: usize = 10_000;

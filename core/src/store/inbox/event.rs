@@ -136,6 +136,15 @@ pub struct EventFilter {
     pub without_bodies: bool,
 }
 
+impl EventFilter {
+    /// Whether it matches every event of an inbox, whose scope and provider are fixed.
+    pub(crate) fn selects_all(&self) -> bool {
+        let text = self.text.clone().filter(|text| !text.is_empty());
+        Self { scope: None, provider: None, without_bodies: false, text, ..self.clone() }
+            == Self::default()
+    }
+}
+
 /// How many events there are.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -77,13 +77,20 @@ impl Store {
 
 impl EventQueue {
     /// Resolves once the events are on disk, and says of each whether it is new.
-    pub fn save(&self, events: Vec<NewEvent>) -> Pending<Result<Vec<bool>, StoreError>> {
+    ///
+    /// A save that times out may still land. With `must_know`, one that has been sent waits for the store's own
+    /// answer instead, which can take twice the timeout.
+    pub fn save(
+        &self,
+        events: Vec<NewEvent>,
+        must_know: bool,
+    ) -> Pending<Result<Vec<bool>, StoreError>> {
         let Settings { scope, provider, .. } = &*self.settings;
         let rows = events.into_iter().map(|it| format::new_row(scope, provider, it)).collect();
         let driver = self.store.driver();
         let (pending, resolver) = Pending::new(driver);
         let reply = Box::new(|results: Vec<_>| resolver.resolve(results.into_iter().collect()));
-        driver.call(|scheduler, cx| scheduler.inbox.save(rows, reply, cx));
+        driver.call(|scheduler, cx| scheduler.inbox.save(rows, must_know, reply, cx));
         pending
     }
 

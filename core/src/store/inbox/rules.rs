@@ -11,7 +11,6 @@ use crate::store::{LeaseWarning, RecordId, Token};
 /// The default waits before each retry, in seconds. They add up to about three days.
 const DEFAULT_WAITS: [u64; 13] = {
     let (minute, hour) = (60, 3600);
-    let (night, day) = (8 * hour, 16 * hour);
     [
         5,
         30,
@@ -21,11 +20,11 @@ const DEFAULT_WAITS: [u64; 13] = {
         hour,
         2 * hour,
         4 * hour,
-        night,
-        night,
-        day,
-        day,
-        day,
+        8 * hour,
+        8 * hour,
+        16 * hour,
+        16 * hour,
+        16 * hour,
     ]
 };
 

@@ -102,7 +102,7 @@ pub(crate) struct Finish {
 /// Each becomes running under `token` with a new lease. Its `attempts` and `tries` go up by 1, and a line feed
 /// and the time are appended to its `history`.
 ///
-/// Where an answer can be lost, rows that are already running under `token` come first. They only get a new lease.
+/// A take that is repeated after a lost answer gives its earlier rows first, and counts their run once.
 pub(crate) struct Take {
     pub(crate) scope: Arc<str>,
     pub(crate) provider: Arc<str>,

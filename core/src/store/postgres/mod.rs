@@ -20,8 +20,8 @@ use self::connection::PostgresConnection;
 use self::inbox::TakeLog;
 use super::StoreError;
 use super::database::{BoxFuture, Connection, Database};
-use super::per_process::PerProcess;
 use crate::ConfigError;
+use crate::per_process::PerProcess;
 
 const NAME: &str = "PostgreSQL store";
 

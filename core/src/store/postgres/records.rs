@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use tokio_postgres::SimpleQueryRow;
 
-use crate::store::stored::milliseconds;
+use crate::store::milliseconds;
 use crate::store::{Action, Answer, ClaimState, Operation};
 
 /// Whether the record `old` lets an operation write `excluded`. A release expires at the epoch, and a forget

@@ -14,8 +14,8 @@ use self::config::{Address, Config};
 use self::connection::RedisConnection;
 use super::StoreError;
 use super::database::{BoxFuture, Connection, Database};
-use super::per_process::PerProcess;
 use crate::ConfigError;
+use crate::per_process::PerProcess;
 
 const NAME: &str = "Redis store";
 

@@ -7,7 +7,8 @@ use std::time::Duration;
 use redis::{Cmd, Script, Value, cmd, from_redis_value};
 
 use super::failure;
-use crate::store::stored::{FORMAT, check_format, milliseconds};
+use crate::store::milliseconds;
+use crate::store::stored::{FORMAT, check_format};
 use crate::store::{Action, Answer, Operation, RecordId, StoreError};
 
 /// A record is `<format>:<running or done>:<token>`. The reply is its format, and the answer.

@@ -35,9 +35,7 @@ const IGNORED_OPTIONS: &[&str] = &[
 pub(super) fn parse(url: &str) -> Result<(PathBuf, Duration), ConfigError> {
     let mut url = StoreUrl::new(url);
     let (timeout, mode, uri) = (url.take_timeout()?, url.take("mode"), url.take("uri"));
-    for option in IGNORED_OPTIONS {
-        url.take(option);
-    }
+    url.ignore(IGNORED_OPTIONS);
     url.finish()?;
     let file = match url.base().split_once(':') {
         Some(("file", file)) => Some(file.strip_prefix("//").unwrap_or(file)),

@@ -3,7 +3,8 @@
 use rusqlite::{Connection, params};
 
 use super::execute;
-use crate::store::stored::{Sweeper, milliseconds};
+use crate::store::milliseconds;
+use crate::store::stored::Sweeper;
 use crate::store::{Action, Answer, ClaimState, Operation, StoreError, Token};
 
 // In each statement ?1 is the id, ?2 the time in Unix milliseconds and ?3 the token.
