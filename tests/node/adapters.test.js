@@ -382,6 +382,26 @@ test("a Lambda handler's own statusCode counts", async () => {
   assert.deepEqual([statusCode, text], [202, "ok"]);
 });
 
+test("a Lambda handler's own statusCode counts in an inbox too", async () => {
+  const options = { scope: "s", workers: 0, retries: [], logger: recordingLogger() };
+  const [verifier, store] = [new Verifier("stripe", SECRET), await Store.open("memory:")];
+  const inbox = new Inbox(verifier, store, () => ({ statusCode: 502 }), options);
+  const { body, headers } = signedEvent("e1");
+  await forLambda(inbox)({ httpMethod: "POST", body: Buffer.from(body).toString(), headers });
+  await inbox.drain();
+  assert.equal((await inbox.events())[0].error, "the handler replied 502");
+});
+
+test("a missing url is an error at start-up", () => {
+  const receiver = new Receiver(new Verifier("twilio", SECRET), null);
+  for (const webhook of [forExpress, forFastify, forFetch, forLambda]) {
+    assert.throws(() => webhook(receiver, never), {
+      name: "ConfigError",
+      message: /signs the URL/,
+    });
+  }
+});
+
 test("Lambda sends each of a reply's cookies", async () => {
   const cookies = ["a=1", "b=2"];
   const hook = forLambda((await makeReceiver())[0], () => ({ statusCode: 200, cookies }));
@@ -461,9 +481,12 @@ test("a wrong set-up of an adapter is refused at once", async () => {
     assert.throws(() => webhook(receiver, async function* () {}), /generator function/);
     assert.throws(() => webhook(receiver), /the handler must be a function/);
     assert.throws(() => webhook(inbox, never), /its own handler/);
-    assert.throws(() => webhook(receiver, never, { tenant: () => null }), /perTenant.*go together/);
+    assert.throws(
+      () => webhook(receiver, never, { tenant: () => null }),
+      /option needs.*perTenant/,
+    );
     const perTenant = new Receiver(Verifier.perTenant("stripe"), null);
-    assert.throws(() => webhook(perTenant, never), /perTenant.*go together/);
+    assert.throws(() => webhook(perTenant, never), /perTenant.*pass `{ tenant/);
     const url = new URL("https://hooks.example");
     assert.throws(() => webhook(receiver, never, { url }), /url must be a string or a function/);
   }

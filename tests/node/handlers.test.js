@@ -106,6 +106,8 @@ onBothEngines((truehook) => {
     for (const handler of [
       () => new Response(null, { status: 404 }),
       () => Response.error(),
+      () => (function* () {})(),
+      async () => (async function* () {})(),
       () => ({ status: Number.NaN }),
       () => ({ status: 200 + 2 ** 16 }),
       () => ({ status: 200, body: failLater() }),

@@ -44,6 +44,15 @@ for (const [name, makeUrl] of Object.entries(URLS)) {
   });
 }
 
+test("a failing reply from the work of once leaves the key free", async () => {
+  const store = await Store.open("memory:");
+  await assert.rejects(
+    store.once("s", "k", () => ({ status: 503 })),
+    /replied 503/,
+  );
+  assert.equal(await store.once("s", "k", () => ({ status: 204 })), "processed");
+});
+
 test("the contract passes sound stores, and names the rule that another breaks", async () => {
   await Promise.all([
     Store.open("memory:").then(checkStore),

@@ -262,6 +262,36 @@ def test_fastapis_declared_dependencies_run_before_an_inbox(inbox_with):
     assert seen == [{"id": "e1"}]
 
 
+def test_flasks_failing_status_fails_the_event(connect, inbox_with):
+    inbox = inbox_with(lambda _: ("busy", 503), workers=0, retries=[])
+    assert connect("flask", inbox)(*signed())[0] == 200
+    assert (inbox.drain(), inbox.events()[0].error) == (1, "the handler replied 503")
+
+
+def test_a_save_that_lands_after_its_timeout_does_not_also_run_in_the_request(inbox_with, tmp_path):
+    path, seen, statuses = tmp_path / "hooks.truehook.db", [], []
+    inbox = inbox_with(lambda it: seen.append(it.id), f"sqlite:///{path}", "github", workers=0)
+    inbox.events()
+
+    def accept(id):
+        request = Signer("github", SECRET).sign("{}", id=id, event_type="push")
+        statuses.append(inbox.accept(request.body, request.headers).status)
+
+    # The second save waits behind the first, and gets the lock half a second after its timeout.
+    hold = f"import sqlite3, time; c = sqlite3.connect({str(path)!r}); c.execute('BEGIN IMMEDIATE')"
+    command = [sys.executable, "-uc", f"{hold}; print(); time.sleep(3.5)"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        first = threading.Thread(target=accept, args=["g1"])
+        first.start()
+        time.sleep(1)
+        accept("g2")
+        first.join()
+    time.sleep(0.5)
+    inbox.drain()
+    assert (statuses, sorted(seen)) == ([200, 200], ["g1", "g2"])
+
+
 def test_where_the_store_is_down(inbox_with):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -128,3 +128,10 @@ def test_an_inbox_must_have_no_workers():
     inbox = Inbox(*parts, scope="a", workers=0)
     result = truehook.aws_lambda.webhook(inbox)(gateway_event("2.0", *signed()), None)
     assert (result["statusCode"], inbox.drain(), len(seen)) == (200, 1, 1)
+
+
+def test_a_failing_status_code_fails_an_inboxs_event():
+    parts = Verifier("openemail", SECRET), Store.open("memory:"), lambda _: {"statusCode": 502}
+    inbox = Inbox(*parts, scope="a", workers=0, retries=[])
+    truehook.aws_lambda.webhook(inbox)(gateway_event("2.0", *signed()), None)
+    assert (inbox.drain(), inbox.events()[0].error) == (1, "the handler replied 502")

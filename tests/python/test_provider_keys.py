@@ -6,6 +6,8 @@ import functools
 import gc
 import http.server
 import json
+import multiprocessing
+import os
 import runpy
 import ssl
 import subprocess
@@ -155,6 +157,27 @@ def test_threads_share_one_fetch():
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(handle, [signed()] * 8)) == ["processed"] * 8
     assert len(calls) == 1
+
+
+def test_a_child_does_not_wait_for_its_parents_fetch():
+    parent, started, released = os.getpid(), threading.Event(), threading.Event()
+
+    def fetch(request):
+        if os.getpid() == parent:
+            started.set()
+            released.wait(60)
+        return served()
+
+    verifier, request = verifier_with(fetch), signed()
+    with ThreadPoolExecutor(1) as pool:
+        fetching = pool.submit(verifier.verify, *request)
+        started.wait(60)
+        child = multiprocessing.get_context("fork").Process(target=verifier.verify, args=request)
+        child.start()
+        child.join(8)  # A request waits 12 s for another's fetch.
+        status = child.exitcode
+        released.set()
+        assert (status, fetching.result().id) == (0, "e1")
 
 
 def test_cancelling_one_request_does_not_fail_those_that_wait_for_its_fetch():

@@ -47,6 +47,9 @@ export function checkFunction(name: string, work: unknown): void {
 /** @internal Awaits a value, and the items of a list. Each is awaited once: an ORM's query would run again. */
 export async function finished(returned: unknown): Promise<unknown> {
   const result = await returned;
+  if (result !== undefined && typeName(result).endsWith("Generator")) {
+    throw new TypeError("the handler returned a generator, whose body has not run: remove the *");
+  }
   if (!Array.isArray(result)) return result;
   // All of them first: the event must not be released while some are still running.
   for (const item of await Promise.allSettled(result)) {

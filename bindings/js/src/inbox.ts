@@ -1,4 +1,5 @@
 import { type Body, checkOptions, type Kinds, typeName } from "./arguments.js";
+import type { Received } from "./delivery.js";
 import {
   ACCEPT_OPTIONS,
   type AcceptOptions,
@@ -8,11 +9,11 @@ import {
   type ReceiverOptions,
 } from "./endpoint.js";
 import { ConfigError } from "./errors.js";
-import { checkFunction, type Handler } from "./handler.js";
+import { checkFunction, type Handler, type ReplyReader } from "./handler.js";
 import { type HeadersInput, reusable } from "./headers.js";
 import type { WebhookResponse } from "./report.js";
 import { type RouterOf, type Routing, routingOf } from "./router.js";
-import { type Namer, Session } from "./session.js";
+import { type Namer, Session, type Work } from "./session.js";
 import { Store } from "./store.js";
 import {
   type EventFilter,
@@ -49,8 +50,9 @@ const INBOX_OPTIONS: Kinds<InboxOptions> = {
 /** Answers once an event is on disk, and runs the handler afterwards, with retries. */
 export class Inbox extends Endpoint {
   readonly store: Store;
-  /** @internal */
-  readonly routing: Routing;
+  /** @internal An adapter sets it, so that its framework's replies count here too. */
+  readReply: ReplyReader | undefined;
+  readonly #routing: Routing;
   readonly #workers: Workers;
 
   /** The store is SQLite or PostgreSQL, or memory for tests. */
@@ -81,7 +83,7 @@ export class Inbox extends Endpoint {
       }),
     );
     this.store = store;
-    this.routing = routing;
+    this.#routing = routing;
     const { loop } = this.host;
     this.#workers = new Workers({
       loop,
@@ -104,7 +106,7 @@ export class Inbox extends Endpoint {
     const kept = reusable(headers);
     const request = { body: bytes, headers: kept, packed: this.pack(kept) };
     this.startOnce();
-    return this.answer({ handlers: this.routing.handlers, request }, options);
+    return this.answer(this.workOn(request), options);
   }
 
   /** Starts this process's workers. They stop on SIGTERM and SIGINT, and do not keep the process alive. */
@@ -153,8 +155,14 @@ export class Inbox extends Endpoint {
     this.#workers.startOnce();
   }
 
+  /** @internal The handler runs during a request if the store is down and the provider never retries. */
+  workOn(request: Received): Work & { request: Received } {
+    return { handlers: this.#routing.handlers, readReply: this.readReply, request };
+  }
+
   #run(kind: "worker" | "drain"): Promise<WebhookResponse | number> {
-    const work = { handlers: this.routing.handlers, isWorker: kind === "worker" };
+    const readReply = (value: unknown) => this.readReply?.(value);
+    const work = { handlers: this.#routing.handlers, readReply, isWorker: kind === "worker" };
     const session = new Session(this.host, work);
     return session.run(this.host.loop.start(session.task, kind, this.facts.handle));
   }

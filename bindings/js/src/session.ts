@@ -127,24 +127,21 @@ export class Session {
     const { handlers, extras = [] } = this.#work;
     try {
       const returned = (handlers[route] as AnyHandler)(this.#delivery(event), ...extras);
-      return returned === undefined ? RETURNED : this.#judge(returned);
+      if (returned === undefined) return RETURNED;
+      return this.#judge(returned).catch((error) => this.#failed(error));
     } catch (error) {
       return this.#failed(error);
     }
   }
 
   async #judge(returned: unknown): Promise<string> {
-    try {
-      const value = await finished(returned);
-      if (value === undefined) return RETURNED;
-      const result = await resultOf(this.#work.readReply?.(value) ?? value);
-      if (typeof result === "string") return input(result);
-      this.#inputBody = result.body;
-      const headers = result.headers.map(([name, value]) => ({ name, value }));
-      return input({ replied: { status: result.status, headers } });
-    } catch (error) {
-      return this.#failed(error);
-    }
+    const value = await finished(returned);
+    if (value === undefined) return RETURNED;
+    const result = await resultOf(this.#work.readReply?.(value) ?? value);
+    if (typeof result === "string") return input(result);
+    this.#inputBody = result.body;
+    const headers = result.headers.map(([name, value]) => ({ name, value }));
+    return input({ replied: { status: result.status, headers } });
   }
 
   async #name(what: string, namer: Namer, event: wire.Event): Promise<string> {
@@ -172,8 +169,7 @@ export class Session {
   /** For `once`, whose caller gets the error. */
   async #doWork(): Promise<string> {
     try {
-      await finished((this.#work.handlers[0] as () => unknown)());
-      return RETURNED;
+      return await this.#judge((this.#work.handlers[0] as () => unknown)());
     } catch (error) {
       return this.#threw(error);
     }

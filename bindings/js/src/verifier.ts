@@ -81,6 +81,7 @@ export class Verifier {
   declare static readonly Scheme: typeof Scheme;
   #given: Provider;
   readonly #origin: Origin;
+  readonly #withoutRefresh: number;
   readonly #packer: HeaderPacker;
   /** The provider's name. */
   readonly provider: string;
@@ -128,6 +129,8 @@ export class Verifier {
       fetch,
     };
     engine.tie(this.#origin, handle);
+    if (facts.withoutRefresh !== null) engine.tie(this, facts.withoutRefresh);
+    this.#withoutRefresh = facts.withoutRefresh ?? handle;
     this.#packer = new HeaderPacker(facts.headerNames);
     this.provider = facts.provider;
     this.tolerance = facts.tolerance;
@@ -152,17 +155,13 @@ export class Verifier {
    */
   verify(body: Body, headers: HeadersInput, options?: VerifyOptions): Delivery {
     const request = this.#receive(body, headers);
-    const result = this.#check(request, options);
-    if (result !== NEEDS_FETCH) return this.#delivery(request, result);
-    const offered = this.#offer(request.packed, options ?? {});
-    const event = this.#origin.engine.call("verifyCached", offered, this.bytes(body));
-    return deliveryOf(this.#origin, request, event);
+    return this.#delivery(request, this.#check(this.#withoutRefresh, request, options));
   }
 
   /** `verify`, which also fetches the provider's key if it has to. */
   async verifyAsync(body: Body, headers: HeadersInput, options?: VerifyOptions): Promise<Delivery> {
     const request = this.#receive(body, headers);
-    const result = this.#check(request, options);
+    const result = this.#check(this.#origin.handle, request, options);
     if (result !== NEEDS_FETCH) return this.#delivery(request, result);
     const origin = this.#origin;
     // A copy: the caller may use its buffer again while the key is fetched.
@@ -211,9 +210,9 @@ export class Verifier {
   }
 
   /** Returns the index of the secret that matched, or else an answer. */
-  #check({ body, packed }: Received, options: VerifyOptions | undefined): number | string {
+  #check(handle: number, { body, packed }: Received, options?: VerifyOptions): number | string {
     if (options !== undefined) checkOptions(options, VERIFY_OPTIONS);
-    const { engine, handle } = this.#origin;
+    const { engine } = this.#origin;
     const now = options?.now ?? clock();
     return engine.exports.verify(handle, body, packed, now, options && requestOptions(options));
   }

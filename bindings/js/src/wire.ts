@@ -14,7 +14,6 @@ export interface Operations {
   readMessage: [Verified, Bytes | null];
   readForm: [Verified, Array<FormField>];
   verifyFetching: [Offered, Step];
-  verifyCached: [Offered, Event];
   diagnose: [Offered, Array<Finding>];
   recognise: [string, Array<string>];
   newSigner: [NewSigner, SignerFacts];
@@ -978,6 +977,10 @@ roots: Array<string> | null,
  */
 hasFetch: boolean, };
 
-export type VerifierFacts = { handle: number, provider: string, headerNames: Array<string>, covers: Array<string>, wrapsPayload: boolean, fetches: boolean, tolerance: number | null, maxBody: number, };
+export type VerifierFacts = { handle: number,
+/**
+ * For calls that cannot wait, if it fetches keys: a key that is due for a refresh still serves.
+ */
+withoutRefresh: number | null, provider: string, headerNames: Array<string>, covers: Array<string>, wrapsPayload: boolean, fetches: boolean, tolerance: number | null, maxBody: number, };
 
 export type Working = { inbox: number, isWorking: boolean, };

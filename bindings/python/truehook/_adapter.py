@@ -1,18 +1,18 @@
 """What the framework adapters share."""
 
 import functools
-import inspect
 import itertools
 from collections.abc import Awaitable, Callable, Mapping
 from types import NoneType
 from typing import Any, Generic, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from truehook._errors import ConfigError
+from truehook._handler import Handler
 from truehook._inbox import Inbox
 from truehook._monitoring import capture, describe
 from truehook._native import Delivery, Reply, Response, Tenant
-from truehook._receiver import Receiver, asyncio_driver, plain
-from truehook._results import check_function, check_handler, finish, is_async
+from truehook._receiver import Receiver, plain
+from truehook._results import check_function, finish, is_async
 from truehook._router import Router, unpack
 from truehook._types import Function, Headers
 
@@ -111,7 +111,7 @@ class Webhook:
         self._handlers: list[Handler] = []
         self.handlers()
 
-    def handlers(self) -> list["Handler"]:
+    def handlers(self) -> list[Handler]:
         """By route. A router may gain some after it has been given to `webhook`."""
         if len(self._handlers) != len(self._functions):
             self._handlers = [Handler(function) for function in self._functions]
@@ -151,7 +151,7 @@ class Webhook:
         headers: Headers,
         method: str,
         query: str,
-        run: Callable[["Handler", Delivery], object],
+        run: Callable[[Handler, Delivery], object],
         wait: Callable[[object], object] = finish,
     ) -> Response:
         """`wait` finishes what a lookup returned."""
@@ -175,7 +175,7 @@ class Webhook:
         headers: Headers,
         method: str,
         query: str,
-        run: Callable[["Handler", Delivery], Awaitable[object]],
+        run: Callable[[Handler, Delivery], Awaitable[object]],
         call: Callable[..., Awaitable[object]],
     ) -> Response:
         """`call(lookup, request)` runs a lookup that is not async, off the event loop."""
@@ -209,54 +209,6 @@ class Webhook:
         return self.receiver._respond(self.receiver._native.lookup_failed(error, describe(error)))
 
 
-class Handler:
-    """The application's function. It takes the delivery by name, by annotation or first."""
-
-    def __init__(self, function: Function) -> None:
-        check_handler(function)
-        self.function = function
-        self.is_async = is_async(function)
-        self.parameters = dict(inspect.signature(function).parameters)
-        self.is_method = next(iter(self.parameters), None) == "self"
-        self.parameters.pop("self", None)
-        self.delivery_name = _delivery_name(self.parameters)
-        first = next(iter(self.parameters.values()))
-        self._takes_delivery_first = (
-            self.delivery_name == first.name and first.kind != first.KEYWORD_ONLY
-        )
-
-    def bind(self, delivery: Delivery, offered: Mapping[str, object]) -> Callable[[], Any]:
-        """The call, with the delivery and those of the `offered` values that the function names."""
-        asked = {name: value for name, value in offered.items() if name in self.parameters}
-        instance = [offered["self"]] if self.is_method else []
-        if self._takes_delivery_first:
-            asked.pop(self.delivery_name, None)
-            return functools.partial(self.function, *instance, delivery, **asked)
-        return functools.partial(self.function, *instance, **asked | {self.delivery_name: delivery})
-
-    async def call_async(self, delivery: Delivery, offered: Mapping[str, object]) -> Any:
-        """Runs it to its end: on the event loop if it is async, and otherwise on a thread."""
-        if not self.is_async:
-            return await asyncio_driver().call(self.bind(delivery, offered))
-        if self._takes_delivery_first and not offered:
-            result = await self.function(delivery)
-        else:
-            result = await self.bind(delivery, offered)()
-        return None if result is None else await asyncio_driver().finish(result)
-
-
-def _delivery_name(parameters: Mapping[str, inspect.Parameter]) -> str:
-    if "delivery" in parameters:
-        return "delivery"
-    for name, parameter in parameters.items():
-        if parameter.annotation in (Delivery, "Delivery", "truehook.Delivery"):
-            return name
-    first = next(iter(parameters), None)
-    if first is None or first == "request":
-        raise TypeError("a handler must take the delivery, as in `def on_event(delivery, request)`")
-    return first
-
-
 class Answer(Generic[Native]):
     """Keeps a handler's framework response, cookies and all, while the core judges its status."""
 
@@ -277,45 +229,3 @@ class Answer(Generic[Native]):
         if self._own is not None and response.outcome == "processed":
             return self._own
         return self._convert(response)
-
-
-class BodyBuffer:
-    """Gathers a body, and says when to stop reading it."""
-
-    def __init__(self, hook: Webhook, length: int | None, limit: int, remedy: str) -> None:
-        self._hook, self._declared, self._limit, self._remedy = hook, length or 0, limit, remedy
-        self._chunks: list[bytes] = []
-        self._size = 0
-
-    @property
-    def is_over_limit(self) -> bool:
-        return max(self._size, self._declared) > self._limit
-
-    def add(self, chunk: bytes) -> None:
-        self._chunks.append(chunk)
-        self._size += len(chunk)
-
-    def read(self, read: Callable[[int], bytes]) -> None:
-        while not self.is_over_limit and (chunk := read(SMALL_BODY)):
-            self.add(chunk)
-
-    def result(self, *, may_have_hung_up: bool) -> bytes | Response:
-        """The body, or the answer to a request that has none to verify."""
-        if self.is_over_limit:
-            return self._hook.too_large()
-        if self._size < self._declared:
-            return self.broken() if may_have_hung_up else self.consumed()
-        return b"".join(self._chunks)
-
-    def broken(self) -> Response:
-        return self._hook.broken()
-
-    def consumed(self) -> Response:
-        return self._hook.consumed(self._remedy)
-
-
-def declared_length(header: str | bytes | None) -> int | None:
-    try:
-        return int(header) if header else None
-    except ValueError:
-        return None

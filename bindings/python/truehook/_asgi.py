@@ -5,7 +5,8 @@ import copy
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any, NamedTuple, TypeAlias
 
-from truehook._adapter import BodyBuffer, Webhook, declared_length
+from truehook._adapter import Webhook
+from truehook._body import BodyBuffer, declared_length
 from truehook._native import Response
 
 Scope: TypeAlias = MutableMapping[str, Any]

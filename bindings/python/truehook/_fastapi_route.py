@@ -14,7 +14,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import get_dependant
 from starlette.requests import ClientDisconnect
 
-from truehook._adapter import SMALL_BODY, Answer, Handler, Webhook
+from truehook._adapter import SMALL_BODY, Answer, Webhook
 from truehook._asgi import (
     REMEDY,
     App,
@@ -29,6 +29,7 @@ from truehook._asgi import (
 )
 from truehook._async import call, finish
 from truehook._errors import ReplyError
+from truehook._handler import Handler
 from truehook._monitoring import log
 from truehook._native import Delivery, Reply, Response
 from truehook._results import refuse_generator
@@ -38,6 +39,10 @@ from truehook._types import Function
 RequestHandler: TypeAlias = Callable[[fastapi.Request], Awaitable[fastapi.Response]]
 
 _NOT_RUN: Any = object()
+_UNVERIFIED = (
+    "nothing was verified, because FastAPI built this route without truehook: use FastAPI's own "
+    "route class, or the adapter in truehook.asgi"
+)
 
 
 class Marker:
@@ -49,7 +54,7 @@ class Marker:
         self.hook = hook
 
     async def __call__(self) -> None:
-        raise RuntimeError("nothing was verified: FastAPI built this route without truehook")
+        raise RuntimeError(_UNVERIFIED)
 
     @staticmethod
     def stand_in(handler: Handler) -> Function:
@@ -57,7 +62,7 @@ class Marker:
 
         @functools.wraps(handler.function)
         async def stand_in(**values: Any) -> None:
-            raise RuntimeError("nothing was verified: FastAPI built this route without truehook")
+            raise RuntimeError(_UNVERIFIED)
 
         stand_in.__dict__["__signature__"] = inspect.Signature(parameters_of(handler))
         return stand_in

@@ -32,6 +32,10 @@ if TYPE_CHECKING:
         limit: int
 
 
+# Within the 30 s that Kubernetes, Heroku and ECS wait after SIGTERM.
+STOP_TIMEOUT = 25
+
+
 class Inbox(Endpoint):
     """Saves each verified event, answers at once, and runs the handler in the background.
 
@@ -116,11 +120,11 @@ class Inbox(Endpoint):
         """
         self._workers.start()
 
-    def stop(self, timeout: Seconds = 25) -> bool:
+    def stop(self, timeout: Seconds = STOP_TIMEOUT) -> bool:
         """Stops the workers, and says whether their handlers all finished within `timeout`."""
         return self._workers.stop(_native.seconds("timeout", timeout))
 
-    async def stop_async(self, timeout: Seconds = 25) -> bool:
+    async def stop_async(self, timeout: Seconds = STOP_TIMEOUT) -> bool:
         """`stop` for asyncio."""
         return await self._workers.stop_async(_native.seconds("timeout", timeout))
 
@@ -130,7 +134,7 @@ class Inbox(Endpoint):
 
         return lifespan(self)
 
-    def work(self, timeout: Seconds = 25) -> None:
+    def work(self, timeout: Seconds = STOP_TIMEOUT) -> None:
         """Runs the workers until SIGTERM or SIGINT, and then gives them `timeout` to finish."""
         self._workers.work(_native.seconds("timeout", timeout))
 

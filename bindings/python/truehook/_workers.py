@@ -16,12 +16,11 @@ from typing import Any
 from truehook import _async, _native
 from truehook._driving import drive
 from truehook._errors import ConfigError
+from truehook._inbox import STOP_TIMEOUT
 from truehook._monitoring import log
 from truehook._native import Delivery
 from truehook._results import is_async, unfinished
 from truehook._types import Function
-
-_EXIT_TIMEOUT = 25
 
 
 class Workers:
@@ -35,6 +34,8 @@ class Workers:
         self._endpoint, self._hooks, self._handlers, self.count = endpoint, hooks, handlers, count
         # An adapter's context for each handler that is not async.
         self.around: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+        # An adapter's way to make a Reply of its framework's plain results, such as `"busy", 503`.
+        self.as_reply: Callable[[object], object] = lambda result: result
         self._process: int | None = None
         self._ends: list[concurrent.futures.Future[None]] = []
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -92,14 +93,14 @@ class Workers:
         with self.around():
             result = handler(delivery)
         if result is None or not unfinished(result):
-            return result
+            return self.as_reply(result)
         loop = self._loop if self._process == os.getpid() else None
         is_free = loop and loop.is_running() and loop is not _running_loop()
-        return _async.finish_on(loop if is_free else None, result)
+        return self.as_reply(_async.finish_on(loop if is_free else None, result))
 
     async def run_async(self, handler: Function, delivery: Delivery) -> object:
         if is_async(handler):
-            return await _async.finish(await handler(delivery))
+            return self.as_reply(await _async.finish(await handler(delivery)))
         return await _async.call(functools.partial(self.run, handler), delivery)
 
     def _is_running(self) -> bool:
@@ -164,7 +165,7 @@ def _running_loop() -> asyncio.AbstractEventLoop | None:
 @atexit.register
 def _stop_all() -> None:
     ends = [end for workers in list(_started) for end in workers._ask_to_stop()]
-    concurrent.futures.wait(ends, _EXIT_TIMEOUT)
+    concurrent.futures.wait(ends, STOP_TIMEOUT)
 
 
 def _after_fork() -> None:

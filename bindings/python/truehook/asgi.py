@@ -5,9 +5,10 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from truehook._adapter import Answer, Handler, Webhook, adapter
+from truehook._adapter import Answer, Webhook, adapter
 from truehook._asgi import App, Receive, Recorded, Scope, Send, read, replay
 from truehook._async import call
+from truehook._handler import Handler
 from truehook._lifespan import lifespan
 from truehook._native import Delivery, Response
 from truehook._results import is_instance

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
 
-from truehook._adapter import Answer, Handler, Webhook, adapter
+from truehook._adapter import Answer, Webhook, adapter
 from truehook._errors import ConfigError
+from truehook._handler import Handler
 from truehook._headers import ResponseHeaders
-from truehook._native import Delivery, Response
+from truehook._native import Delivery, Reply, Response
 from truehook._results import unfinished
 
 __all__ = ["webhook"]
@@ -33,8 +34,10 @@ def webhook(hook: Webhook) -> Callable[[Payload, Any], Payload]:
     returns a Reply or a dict with a `statusCode`. A function given as `tenant`, `scope` or `url`
     takes the event. An inbox must have `workers=0`.
     """
-    if hook.inbox and hook.inbox._workers.count:
-        raise ConfigError(_FROZEN)
+    if hook.inbox:
+        if hook.inbox._workers.count:
+            raise ConfigError(_FROZEN)
+        hook.inbox._workers.as_reply = _status_reply
 
     def lambda_handler(event: Payload, context: Any) -> Payload:
         convert = functools.partial(_convert, event)
@@ -45,8 +48,8 @@ def webhook(hook: Webhook) -> Callable[[Payload, Any], Payload]:
         def run(handler: Handler, delivery: Delivery) -> Any:
             answer.reset()
             result = _wait(handler.bind(delivery, {"event": event, "context": context})())
-            if isinstance(result, dict) and "statusCode" in result:
-                return answer.keep(result, int(result["statusCode"]), result.get("headers"))
+            if (status := _status(result)) is not None:
+                return answer.keep(result, status, result.get("headers"))
             return result
 
         headers = event.get("multiValueHeaders") or event.get("headers") or {}
@@ -54,6 +57,16 @@ def webhook(hook: Webhook) -> Callable[[Payload, Any], Payload]:
         return answer.choose(hook.respond(event, body, headers, method, query, run, _wait))
 
     return hook.name(lambda_handler)
+
+
+def _status(result: object) -> int | None:
+    if isinstance(result, dict) and "statusCode" in result:
+        return int(result["statusCode"])
+    return None
+
+
+def _status_reply(result: object) -> object:
+    return result if (status := _status(result)) is None else Reply(status)
 
 
 def _wait(result: object) -> Any:

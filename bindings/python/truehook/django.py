@@ -13,7 +13,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 
 from truehook import _async
-from truehook._adapter import Answer, BodyBuffer, Handler, Webhook, adapter, declared_length
+from truehook._adapter import Answer, Webhook, adapter
+from truehook._body import BodyBuffer, declared_length
+from truehook._handler import Handler
 from truehook._native import Delivery, Reply, Response
 from truehook._results import is_async, is_instance, refuse_generator, unfinished
 from truehook._router import Router

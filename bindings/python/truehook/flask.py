@@ -6,7 +6,9 @@ from typing import Any
 import flask
 from werkzeug.exceptions import ClientDisconnected
 
-from truehook._adapter import Answer, BodyBuffer, Handler, Webhook, adapter, declared_length
+from truehook._adapter import Answer, Webhook, adapter
+from truehook._body import BodyBuffer, declared_length
+from truehook._handler import Handler
 from truehook._native import Delivery, Reply, Response
 from truehook._results import finish, unfinished
 
@@ -27,6 +29,7 @@ def webhook(hook: Webhook) -> Callable[..., flask.Response]:
     """
     if hook.inbox:
         flask.request_started.connect(hook.inbox._workers.start_unless_stopped)
+        hook.inbox._workers.as_reply = _status_reply
 
     # A MethodView passes itself first, and Cloud Functions the request.
     def view(first: object = None, /, **variables: object) -> flask.Response:
@@ -67,10 +70,15 @@ def _reply(answer: Answer[flask.Response], result: Any) -> Any:
         own = flask.make_response(result)
     except TypeError:
         # What Flask cannot send is no failure. A status beside it, as in `None, 503`, still counts.
-        has_status = isinstance(result, tuple) and len(result) > 1 and result[1] in range(100, 600)
-        return Reply(result[1]) if has_status else result
+        return _status_reply(result)
     own.make_sequence()  # A stream's work would otherwise follow the claim's end.
     return answer.keep(own, own.status_code)
+
+
+def _status_reply(result: object) -> object:
+    if isinstance(result, tuple) and len(result) > 1 and result[1] in range(100, 600):
+        return Reply(result[1])
+    return result
 
 
 def _read(hook: Webhook, request: flask.Request) -> bytes | Response:

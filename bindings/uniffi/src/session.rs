@@ -29,7 +29,7 @@ enum FfiStep {
     Order { event: FfiEvent },
     Handle { event: FfiEvent, route: Option<u32> },
     Work,
-    Fetch { request: FetchRequest },
+    Fetch { request: FetchRequest, seconds: f64 },
     Log { line: LogLine },
     Observe { report: Report },
     Respond { response: Response },
@@ -91,7 +91,9 @@ impl FfiSession {
             Step::Order(event) => FfiStep::Order { event: record(event) },
             Step::Handle(event, route) => FfiStep::Handle { event: record(event), route },
             Step::Work => FfiStep::Work,
-            Step::Fetch(request) => FfiStep::Fetch { request },
+            Step::Fetch(request) => {
+                FfiStep::Fetch { request, seconds: truehook::limits::FETCH_TIMEOUT.as_secs_f64() }
+            }
             Step::Log(line) => FfiStep::Log { line },
             Step::Report(report) => FfiStep::Observe { report },
             Step::Respond(response) => FfiStep::Respond { response },

@@ -73,7 +73,6 @@ operations! { run_verifying, declare_verifying:
 
 operations! { run_others, declare_others:
     verifyFetching => verifier::verify_fetching,
-    verifyCached => verifier::verify_cached,
     diagnose => verifier::diagnose,
     recognise => verifier::recognise,
     newSigner => signer::new,

@@ -55,6 +55,8 @@ wire! { Serialize:
 
     pub(crate) struct VerifierFacts {
         handle: Handle,
+        /// For calls that cannot wait, if it fetches keys: a key that is due for a refresh still serves.
+        without_refresh: Option<Handle>,
         provider: String,
         header_names: Vec<String>,
         covers: Vec<&'static str>,
@@ -98,6 +100,7 @@ pub(crate) fn new(given: NewVerifier, _: &Call<'_>) -> Outcome<VerifierFacts> {
         fetches: scheme.fetches_keys(),
         tolerance: verifier.tolerance().map(|tolerance| tolerance.as_secs()),
         max_body: verifier.max_body(),
+        without_refresh: verifier.fetches_keys().then(|| handles::keep(verifier.without_refresh())),
         handle: handles::keep(verifier),
     })
 }
@@ -156,17 +159,6 @@ pub fn verify(
             Err(Error::NeedsFetch.into_answer())
         }
         Err(error) => Err(Error::from(error).into_answer()),
-    }
-}
-
-/// For a caller that cannot wait: a key that is due for a refresh still serves.
-pub(crate) fn verify_cached(given: Offered, call: &Call<'_>) -> Outcome<Event> {
-    let request = Request::read(given.now, given.options.as_deref())?;
-    let verifier = handles::get::<Verifier>(given.verifier).without_refresh();
-    let headers = Packed(&given.headers).fill(verifier.picker());
-    match verifier.verify_picked(call.body, headers, request.for_verifying()?) {
-        Err(truehook::Error::Refused(error)) if error.needs_fetch() => Err(Error::NeedsFetch),
-        result => done(Event::of(&result?)),
     }
 }
 

@@ -153,7 +153,7 @@ export class Adapter {
     const given = { url, method, query, scope, tenant };
     if (endpoint instanceof Inbox) {
       endpoint.startOnce();
-      return endpoint.answer({ handlers: endpoint.routing.handlers, request }, given);
+      return endpoint.answer(endpoint.workOn(request), given);
     }
     const { handlers, routes } = routingOf(this.#handler, endpoint.verifier.origin.engine);
     const work = { handlers, request, extras: args, readReply: this.#readReply, waitUntil };
@@ -178,13 +178,29 @@ export class Adapter {
     if (this.#noWorkers && endpoint instanceof Inbox && endpoint.workers > 0) {
       throw new ConfigError(this.#noWorkers);
     }
-    if (endpoint.verifier.isPerTenant !== (this.#options.tenant !== undefined)) {
-      throw new ConfigError(
-        "`Verifier.perTenant(provider)` and the option `{ tenant: (request) => … }` of `webhook` " +
-          "go together: give both, or neither",
-      );
-    }
+    checkNeeds(endpoint.verifier, this.#options);
+    if (endpoint instanceof Inbox) endpoint.readReply ??= this.#readReply;
     return endpoint;
+  }
+}
+
+/** Without these, every request would fail. */
+function checkNeeds(verifier: Verifier, { url, tenant }: WebhookOptions<unknown[]>): void {
+  if (verifier.isPerTenant && !tenant) {
+    throw new ConfigError(
+      "a `Verifier.perTenant` needs each request's tenant: pass `{ tenant: (request) => … }` to `webhook`",
+    );
+  }
+  if (tenant && !verifier.isPerTenant) {
+    throw new ConfigError(
+      "the `tenant` option needs a verifier made by `Verifier.perTenant(provider)`",
+    );
+  }
+  if (!url && verifier.scheme.signsUrl) {
+    throw new ConfigError(
+      `${verifier.provider} signs the URL, so pass the public one to \`webhook\`: ` +
+        '`{ url: "https://hooks.example/path" }`',
+    );
   }
 }
 

@@ -17,23 +17,32 @@ public struct FetchRequest: Sendable, Redacted {
   public var body: Data { ffi.body }
 }
 
-/// Lets a blocking call wait for an async ``Fetch``.
-final class BlockingFetch: @unchecked Sendable {
-  private struct TimedOut: Error {}
+/// One call of a ``Fetch``, with a deadline.
+final class Download: @unchecked Sendable {
+  private struct TimedOut: Error, CustomStringConvertible {
+    let description: String
+  }
 
+  private let fetch: Fetch
+  private let request: FetchRequest
+  private let seconds: Double
   private let done = DispatchSemaphore(value: 0)
   /// Written once, before `done` is signalled.
   private var result: Result<Data, any Error>?
 
-  /// The timeout also ends a deadlock: the task cannot start while every cooperative thread waits here.
-  func wait(for fetch: @escaping Fetch, _ request: FetchRequest) throws -> Data {
+  init(_ fetch: @escaping Fetch, _ request: FetchRequest, within seconds: Double) {
+    (self.fetch, self.request, self.seconds) = (fetch, request, seconds)
+  }
+
+  /// The deadline also ends a deadlock: the task cannot start while every cooperative thread waits here.
+  func wait() throws -> Data {
     let task = Task.detached { [self] in
       do { result = .success(try await fetch(request)) } catch { result = .failure(error) }
       done.signal()
     }
-    guard done.wait(timeout: .now() + 10) == .success else {
+    guard done.wait(timeout: .now() + seconds) == .success else {
       task.cancel()
-      throw TimedOut()
+      throw TimedOut(description: "fetch took more than \(Int(seconds)) s")
     }
     return try result!.get()
   }

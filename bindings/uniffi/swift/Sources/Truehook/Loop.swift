@@ -40,7 +40,7 @@ struct Loop: Sendable {
   private enum Next {
     case advance(Input)
     case call(Delivery?, route: UInt32?)
-    case fetch(Fetch, FetchRequest)
+    case fetch(Download)
     case end(Ending)
   }
 
@@ -59,7 +59,7 @@ struct Loop: Sendable {
         switch take(step) {
         case .advance(let next): input = next
         case .call(let event, let route): input = try handler(event, route)
-        case .fetch(let fetch, let key): input = .fetched(try BlockingFetch().wait(for: fetch, key))
+        case .fetch(let download): input = .fetched(try download.wait())
         case .end(let ending): return ending
         }
       } catch {
@@ -80,7 +80,7 @@ struct Loop: Sendable {
           switch loop.take(step) {
           case .advance(let next): input = next
           case .call(let event, let route): input = try await handler(event, route)
-          case .fetch(let fetch, let key): input = .fetched(try await fetch(key))
+          case .fetch(let download): input = .fetched(try await blocking { try download.wait() })
           case .end(let ending): return ending
           }
         } catch {
@@ -106,7 +106,8 @@ struct Loop: Sendable {
     case .order(let event): return .advance(name(event, by: hooks.orderBy))
     case .handle(let event, let route): return .call(delivery(event), route: route)
     case .work: return .call(nil, route: nil)
-    case .fetch(let request): return .fetch(hooks.verifier!.fetch!, FetchRequest(ffi: request))
+    case .fetch(let request, let seconds):
+      return .fetch(Download(hooks.verifier!.fetch!, FetchRequest(ffi: request), within: seconds))
     case .verified(let event): return .end(Ending(delivery: delivery(event)))
     case .log(let line): hooks.log(line, cause: error(of: line.cause))
     case .observe(let report): hooks.observer?(Report(ffi: report, error: error(of: report.error)))

@@ -103,7 +103,7 @@ public struct Claim: Sendable {
   @discardableResult
   public func complete() throws -> Bool { try native(ffi.complete) }
 
-  /// Returns the event up, so that a retry runs at once.
+  /// Gives the event up, so that a retry runs at once.
   @discardableResult
   public func release() throws -> Bool { try native(ffi.release) }
 }

@@ -38,7 +38,7 @@ abstract class AdapterTests {
     protected val twilio = Receiver(Verifier("twilio", SECRET), null)
     protected val meta = Receiver(Verifier("meta", SECRET), null, verifyToken = "token")
     protected val shops = receiver(Verifier.perTenant("stripe"))
-    protected val inbox = Inbox(Verifier("stripe", SECRET), Store.open("memory:"), handler, "ci")
+    protected val inbox = Inbox(Verifier("stripe", SECRET), Store.open("memory:"), handler, "ci", retries = listOf())
 
     protected fun findShop(name: String?) = when (name) {
         "down" -> error("the database is down")
@@ -143,6 +143,12 @@ abstract class AdapterTests {
     fun `an inbox answers, and then works`() {
         assertEquals(200, post("/inbox", signed("later")).statusCode())
         waitFor { inbox.events(id = "later").single().state == EventState.DONE }
+    }
+
+    @Test
+    fun `the framework's failing response fails an inbox's event`() {
+        assertEquals(200, post("/inbox", signed("busy")) { ownResponse(503) }.statusCode())
+        waitFor { inbox.events(id = "busy").single().error == "the handler replied 503" }
     }
 
     @Test

@@ -75,6 +75,16 @@ class InboxTest {
     }
 
     @Test
+    fun `an interrupted handler does not cost its worker`() {
+        val handler = Handler { if (it.id == "throws") throw InterruptedException() else Thread.currentThread().interrupt() }
+        Inbox(verifier, store, handler, "ci", workers = 1, retries = emptyList(), log = {}).use { inbox ->
+            listOf("throws", "sets", "next").forEach { inbox.take(it) }
+            waitFor { inbox.events(EventState.DONE).size == 2 }
+            assertEquals("throws", inbox.events(EventState.FAILED).single().id)
+        }
+    }
+
+    @Test
     fun `one entity's events wait for each other, and stopping waits for both`() {
         val (started, release) = ConcurrentLinkedQueue<String>() to CountDownLatch(1)
         val handler = Handler {

@@ -76,6 +76,7 @@ class StoreTest {
     @Test
     fun `once runs work until it has succeeded`() {
         assertFailsWith<IOException> { store.once("s", "k") { throw IOException() } }
+        assertContains(assertFailsWith<Exception> { store.once("s", "k") { Reply(503) } }.message!!, "replied 503")
         val first = store.once("s", "k") { assertEquals(Outcome.IN_PROGRESS, store.once("s", "k") { error("ran") }) }
         assertEquals(Outcome.PROCESSED to Outcome.DUPLICATE, first to store.once("s", "k") { error("ran") })
         val outcomes = runBlocking { List(2) { store.onceAsync("s", "other") { yield() } } }

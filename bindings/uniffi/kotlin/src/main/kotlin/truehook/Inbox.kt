@@ -3,6 +3,7 @@ package truehook
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.future.future
+import truehook.internal.Ending
 import truehook.internal.Exit
 import truehook.internal.FfiEndpoint
 import truehook.internal.FfiSession
@@ -49,6 +50,12 @@ public class Inbox @JvmOverloads constructor(
         val config = InboxConfig(shared, workers?.toLong(), retries?.map { it.asSeconds() }, orderBy != null)
         FfiEndpoint.inbox(verifier.ffi, store.ffi, config, (handler as? Router)?.ffi, hooks)
     }
+
+    /** An adapter sets it, so that its framework's responses count as replies in the workers too. */
+    @Volatile
+    @get:JvmSynthetic
+    @set:JvmSynthetic
+    internal var asReply: (Any?) -> Reply? = { null }
 
     private val lock = Any()
     private var threads = emptyList<Thread>()
@@ -100,7 +107,7 @@ public class Inbox @JvmOverloads constructor(
         stopped = CountDownLatch(1)
         Exit.workingInboxes.add(this)
         threads = threads.filter { it.isAlive } +
-            ffi.start().map { thread(isDaemon = true, name = "truehook-inbox") { drive(it) } }
+            ffi.start().map { thread(isDaemon = true, name = "truehook-inbox") { drive(it, isWorker = true) } }
     }
 
     /**
@@ -130,7 +137,7 @@ public class Inbox @JvmOverloads constructor(
 
     /** Runs the events that are due now, on this thread, and returns the number of runs. */
     public fun drain(): Long {
-        val ending = drive(ffi.drain())
+        val ending = drive(ffi.drain(), isWorker = false)
         ending.response?.error?.let { throw it }
         return ending.runs
     }
@@ -169,8 +176,10 @@ public class Inbox @JvmOverloads constructor(
         if (stopped == null) synchronized(lock) { if (stopped == null) start() }
     }
 
-    private fun drive(session: FfiSession) =
-        Loop(session, hooks).run { event, route -> handler.at(route).handle(event!!) }
+    private fun drive(session: FfiSession, isWorker: Boolean): Ending {
+        val loop = Loop(session, hooks, asReply = { asReply(it) }, isWorker = isWorker)
+        return loop.run { event, route -> handler.at(route).handle(event!!) }
+    }
 
     /** Names the options, for Java. */
     public class Builder internal constructor(

@@ -92,6 +92,6 @@ public class Claim internal constructor(private val ffi: FfiClaim) {
     /** Marks the event as handled. */
     public fun complete(): Boolean = native { ffi.complete() }
 
-    /** Returns the event up, so that a retry runs at once. */
+    /** Gives the event up, so that a retry runs at once. */
     public fun release(): Boolean = native { ffi.release() }
 }

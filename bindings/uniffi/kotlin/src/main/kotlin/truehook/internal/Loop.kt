@@ -40,13 +40,14 @@ internal class Ending(val response: Response? = null, val runs: Long = 0, val de
  * Drives one session to its end: a `verify`, a request, a `once`, a worker or a `drain`.
  *
  * The handler is given the event and the index of its route, or for `once` neither. [asReply] lets an adapter
- * take its framework's responses as replies.
+ * take its framework's responses as replies. On a worker's thread, an interrupt fails one event at most.
  */
 internal class Loop(
     private val session: FfiSession,
     private val hooks: Hooks,
     private val request: Request? = null,
     private val asReply: (Any?) -> Reply? = { null },
+    private val isWorker: Boolean = false,
 ) {
     private val thrown = HashMap<UInt, Throwable>()
     private var wasInterrupted = false
@@ -54,7 +55,7 @@ internal class Loop(
     fun run(handler: (Delivery?, UInt?) -> Any?): Ending {
         try {
             return drive({ session.advance(it) }, ::fetch) { event, route ->
-                if (Thread.interrupted()) throw InterruptedException("the thread was interrupted")
+                if (Thread.interrupted() && !isWorker) throw InterruptedException("the thread was interrupted")
                 handler(event, route).let { if (needsAwaiting(it)) runBlocking { awaitResult(it) } else it }
             }
         } finally {
@@ -88,7 +89,7 @@ internal class Loop(
                 is FfiStep.Key -> input = attempt { name(hooks.key, step.event) }
                 is FfiStep.Order -> input = attempt { name(hooks.orderBy, step.event) }
                 is FfiStep.Handle -> input = attempt { result(handler(delivery(step.event), step.route)) }
-                is FfiStep.Work -> input = attempt { handler(null, null).let { Input.Returned } }
+                is FfiStep.Work -> input = attempt { result(handler(null, null)) }
                 is FfiStep.Fetch -> input = attempt { fetch(FetchRequest(step.request)) }
                 is FfiStep.Log -> hooks.log(step.line, errorOf(step.line.cause))
                 is FfiStep.Observe -> observe(Report(step.report, errorOf(step.report.error)))
@@ -102,11 +103,10 @@ internal class Loop(
 
     private inline fun attempt(call: () -> Input): Input = try {
         call()
-    } catch (error: InterruptedException) {
-        wasInterrupted = true
-        Input.Interrupted(describe(error), keep(error))
     } catch (error: Throwable) {
-        Input.Threw(describe(error), keep(error))
+        val isInterrupt = error is InterruptedException && !isWorker
+        wasInterrupted = wasInterrupted || isInterrupt
+        if (isInterrupt) Input.Interrupted(describe(error), keep(error)) else Input.Threw(describe(error), keep(error))
     }
 
     /** A name that is not valid Unicode fails here: repaired, it could equal another event's. */
@@ -116,7 +116,7 @@ internal class Loop(
     private fun fetch(request: FetchRequest): Input = Input.Fetched(checkNotNull(hooks.verifier?.fetch).fetch(request))
 
     private fun result(value: Any?): Input {
-        val reply = value as? Reply ?: asReply(value)
+        val reply = asReply(value) ?: value as? Reply
         return when {
             reply != null -> Input.Replied(reply.toFfi())
             value is CharSequence || value is Map<*, *> -> Input.Ignored

@@ -30,7 +30,7 @@ internal suspend fun awaitResult(result: Any?): Any? = when {
     result is CompletionStage<*> -> awaitResult(result.await())
     result is Future<*> -> awaitResult(withContext(Dispatchers.IO) { result.get() })
     result is List<*> -> awaitAll(result)
-    else -> error("the handler returned a ${result?.javaClass?.name}, whose work never ran: await it in the handler")
+    else -> error("the handler returned a ${result?.javaClass?.name}, whose work never ran: collect it first")
 }
 
 /** Waits for all before it throws, so that a retry cannot overlap with work that is still running. */

@@ -53,6 +53,7 @@ public fun Route.webhook(
 
 /** A route for an inbox, whose workers start and stop with the application. */
 public fun Route.webhook(path: String, inbox: Inbox, url: String? = null, tenant: TenantLookup? = null): Route {
+    inbox.asReply = ::asReply
     application.monitor.subscribe(ApplicationStarted) { inbox.start() }
     application.monitor.subscribe(ApplicationStopping) { inbox.stop() }
     return serve(path, Adapter(inbox, inbox.handler, url, tenant != null, CONSUMED), tenant)
@@ -78,7 +79,9 @@ private suspend fun Adapter.answer(call: ApplicationCall, lookup: TenantLookup?)
             null
         }
     },
-) { request -> respondAsync(request, handler) { result -> (result as? HttpStatusCode)?.let { Reply(it.value) } } }
+) { request -> respondAsync(request, handler, ::asReply) }
+
+private fun asReply(result: Any?): Reply? = (result as? HttpStatusCode)?.let { Reply(it.value) }
 
 private suspend fun ApplicationCall.send(answer: Response) {
     // Ktor's engine sets these two itself, and refuses them from others.

@@ -61,6 +61,10 @@ public class WebhookRoute internal constructor(
     SmartLifecycle {
     private val router = RouterFunctions.route(RequestPredicates.path(path), HandlerFunction(::answer))
 
+    init {
+        adapter.inbox?.asReply = { asSpring(it)?.toReply() }
+    }
+
     override fun route(request: ServerRequest): Optional<HandlerFunction<ServerResponse>> = router.route(request)
 
     override fun accept(visitor: RouterFunctions.Visitor): Unit = router.accept(visitor)
@@ -88,7 +92,7 @@ public class WebhookRoute internal constructor(
             findTenant = { tenant(this@WebhookRoute.tenant?.find(request)) },
             // It throws once the application has asked for the body as text.
             readBody = { runCatching { servlet.inputStream }.getOrNull()?.readUpTo(it) },
-        ) { given -> respond(given, adapter.handler) { result -> asSpring(result)?.also { own = it }?.toReply() } }
+        ) { given -> respond(given, adapter.handler) { result -> asSpring(result).also { own = it }?.toReply() } }
         // Only Spring can write the body of the handler's own response.
         val isOwn = response.outcome == Outcome.PROCESSED && response.status == own?.statusCode()?.value()
         return own?.takeIf { isOwn } ?: response.toSpring()
