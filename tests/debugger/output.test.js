@@ -118,7 +118,7 @@ test("the curl command delivers the exact bytes, and reads back as the same requ
 test("the Python and JavaScript receivers run, and the Rust ones compile", async (t) => {
   const user = await open(t);
   await user.click("Sign");
-  const url = "https://hooks.example/in";
+  const url = "https://hooks.example/$in";
   const scheme = '{"name": "mine", "extends": "stripe"}';
   write("scheme.json", scheme);
   await user.fill("#target", url);

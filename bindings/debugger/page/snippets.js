@@ -3,11 +3,14 @@
 /** @import { Expect, Provider, Scheme } from "./protocol.js" */
 /** @typedef {(scheme: Scheme, provider: Provider | null, url: string, values: Expect) => string} Snippet */
 
-/** A string literal in all five languages: what any of them would read as more is percent-encoded. @param {string} value */
+/** A string literal. Invisible characters have no escape that all five languages share. @param {string} value */
 function literal(value) {
-  const encode = (/** @type {string} */ text) => encodeURIComponent(text.toWellFormed());
-  return `"${value.replace(/[^!-~]+|["\\$]/g, encode)}"`;
+  const visible = value.toWellFormed().replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, encodeURIComponent);
+  return `"${visible.replace(/["\\]/g, "\\$&")}"`;
 }
+
+/** @param {string} value */
+const kotlinLiteral = (value) => literal(value).replaceAll("$", () => "\\$");
 
 /** @param {Scheme} scheme @param {Provider | null} provider @param {string} custom The code that reads scheme.json. */
 const providerCode = (scheme, provider, custom) =>
@@ -21,15 +24,12 @@ const ifUsed = (code, name) => (code.includes(name) ? `${name}, ` : "");
  * @param {Scheme} scheme @param {Expect} values @param {(name: string) => string} variable Reads one from the environment.
  * @returns {[string, [string, string][]][]}
  */
-function trust(scheme, values, variable) {
+function trust(scheme, values, variable, quote = literal) {
   const expect = scheme.expect.filter(({ name, required }) => required || values[name]);
   const prefix = scheme.name.replace(/\W/g, "_");
   /** @type {[string, [string, string][]][]} */
   const options = [
-    [
-      "expect",
-      expect.map(({ name, example }) => [literal(name), literal(values[name] || example)]),
-    ],
+    ["expect", expect.map(({ name, example }) => [literal(name), quote(values[name] || example)])],
     [
       "credentials",
       scheme.credentials.map((name) => [
@@ -188,7 +188,7 @@ func receive(_ receiver: Receiver, body: Data, headers: [String: String]) throws
   },
 
   Kotlin(scheme, provider, url, values) {
-    const options = trust(scheme, values, (name) => `System.getenv(${name})`)
+    const options = trust(scheme, values, (name) => `System.getenv(${name})`, kotlinLiteral)
       .map(([option, entries]) => `, ${option} = mapOf(${listed(entries, " to ")})`)
       .join("");
     const name = providerCode(
@@ -206,7 +206,7 @@ ${receiver}
 
 // Pass the raw bytes. Respond with the result's status, headers and body.
 fun receive(body: ByteArray, headers: Map<String, String>): Response =
-    receiver.handle(body, headers${scheme.signsUrl ? `, url = ${literal(url)}` : ""}) { delivery ->
+    receiver.handle(body, headers${scheme.signsUrl ? `, url = ${kotlinLiteral(url)}` : ""}) { delivery ->
         println("\${delivery.eventType} \${delivery.id}")
     }
 `;
