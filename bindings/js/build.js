@@ -2,11 +2,12 @@
 //   node build.js [PART...]     only these of: addon, wasm, small-wasm, facade, wire
 //   TRUEHOOK_BUILD=debug        an unoptimised addon, which compiles sooner
 //   TRUEHOOK_WASM_RUST=FOLDER   the programs of a Rust that has wasm32, if the default one has not
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { brotliCompressSync, constants as zlib } from "node:zlib";
 import { build, buildSync } from "esbuild";
 
@@ -52,17 +53,13 @@ const COMMONJS_IMPORTS = {
 };
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const dist = path.join(root, "bindings/js/dist");
+const { imports } = JSON.parse(fs.readFileSync(path.join(root, "package.json")));
 const [esm, cjs] = [path.join(dist, "esm"), path.join(dist, "cjs")];
 
-function run(program, args, env = process.env) {
-  const stdio = ["ignore", "pipe", "inherit"];
-  return execFileSync(program, args, {
-    cwd: root,
-    env,
-    stdio,
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-  });
+async function run(program, args, env = process.env) {
+  const running = promisify(execFile)(program, args, { cwd: root, env, maxBuffer: 2 ** 28 });
+  running.child.stderr.pipe(process.stderr);
+  return (await running).stdout;
 }
 
 function brotli(bytes) {
@@ -76,9 +73,9 @@ function write(file, content) {
 }
 
 /** Builds a crate, and gives the path of its program or library. */
-function cargo(crate, args = [], env = process.env) {
+async function cargo(crate, args = [], env = process.env) {
   const flags = ["--quiet", "--locked", "--message-format=json-render-diagnostics"];
-  const artifact = run("cargo", ["build", "--package", crate, ...flags, ...args], env)
+  const artifact = (await run("cargo", ["build", "--package", crate, ...flags, ...args], env))
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line))
@@ -86,8 +83,8 @@ function cargo(crate, args = [], env = process.env) {
   return artifact.executable ?? artifact.filenames[0];
 }
 
-function buildAddon() {
-  const library = cargo(
+async function buildAddon() {
+  const library = await cargo(
     "truehook-node",
     process.env.TRUEHOOK_BUILD === "debug" ? [] : ["--release"],
   );
@@ -97,20 +94,25 @@ function buildAddon() {
   );
 }
 
+/** Whether `imports` in package.json names this file. Each loader holds a whole copy of its module. */
+const isImported = (file) => JSON.stringify(imports).includes(`/esm/${file}`);
+
 /** Writes a folder with the module, and one file for each way in which hosts can load it. */
-function buildWasm(crate, folderName, functions, settings = []) {
+async function buildWasm(crate, folderName, functions, settings = []) {
   const { TRUEHOOK_WASM_RUST: rust, PATH, CARGO_TARGET_DIR = "target" } = process.env;
   const env = { ...process.env, RUSTFLAGS: "-C target-feature=+simd128" };
   if (rust) env.PATH = `${rust}${path.delimiter}${PATH}`;
   const folder = path.join(esm, folderName);
 
-  if (
-    !fs.existsSync(run("rustc", ["--print=target-libdir", "--target", WASM_TARGET], env).trim())
-  ) {
+  const loaders = Object.entries(LOADERS).filter(([name]) =>
+    isImported(`${folderName}/${name}.js`),
+  );
+  const libraries = await run("rustc", ["--print=target-libdir", "--target", WASM_TARGET], env);
+  if (!fs.existsSync(libraries.trim())) {
     const advice = `run \`rustup target add ${WASM_TARGET}\` and install truehook again`;
     const message = `truehook was built without its WebAssembly engine: ${advice}`;
     console.warn(message);
-    for (const name of Object.keys(LOADERS)) {
+    for (const [name] of loaders) {
       const source = `export function instantiate() { throw new Error(${JSON.stringify(message)}); }\n`;
       write(path.join(folder, `${name}.js`), source);
     }
@@ -125,9 +127,10 @@ function buildWasm(crate, folderName, functions, settings = []) {
     "--target-dir",
     path.join(CARGO_TARGET_DIR, "cross"),
   ];
-  run(cargo("truehook-wasm-bindgen"), [cargo(crate, args, env), folder, "truehook"]);
+  const module = await cargo(crate, args, env);
+  await run(await cargo("truehook-wasm-bindgen"), [module, folder, "truehook"]);
   const bytes = fs.readFileSync(path.join(folder, "truehook_bg.wasm"));
-  for (const [name, loader] of Object.entries(LOADERS)) {
+  for (const [name, loader] of loaders) {
     const [head, module] = loader(bytes);
     write(
       path.join(folder, `${name}.js`),
@@ -170,6 +173,9 @@ async function buildFacade() {
 async function buildCommonJs() {
   fs.rmSync(cjs, { recursive: true, force: true });
   const files = fs.readdirSync(esm, { recursive: true });
+  const isForNode = (file) =>
+    !/imported|inline|compressed|command/.test(file) ||
+    Object.values(COMMONJS_IMPORTS).includes(file.replaceAll(path.sep, "/"));
   const separateFiles = {
     name: "separate-files",
     setup(plugin) {
@@ -183,7 +189,7 @@ async function buildCommonJs() {
   };
   await build({
     absWorkingDir: esm,
-    entryPoints: files.filter((file) => file.endsWith(".js") && !/imported|command/.test(file)),
+    entryPoints: files.filter((file) => file.endsWith(".js") && isForNode(file)),
     outdir: cjs,
     bundle: true,
     packages: "external",
@@ -200,14 +206,17 @@ async function buildCommonJs() {
 }
 
 /** Writes the facade's types for what crosses the boundary. The result is committed. */
-function writeWireTypes() {
+async function writeWireTypes() {
   // With the addon's features, so that the two share their compiled dependencies.
   const args = [
     "--package=truehook-node",
     "--features=truehook-js/typescript",
     "--bin=truehook-wire",
   ];
-  write(path.join(root, "bindings/js/src/wire.ts"), run(cargo("truehook-js", args), []));
+  write(
+    path.join(root, "bindings/js/src/wire.ts"),
+    await run(await cargo("truehook-js", args), []),
+  );
 }
 
 const PARTS = {
@@ -218,13 +227,15 @@ const PARTS = {
 };
 
 try {
-  run("cargo", ["--version"]);
+  await run("cargo", ["--version"]);
 } catch {
   console.error("Building truehook needs Rust (https://rustup.rs), and `cargo` on the PATH.");
   process.exit(1);
 }
 const wanted = process.argv.slice(2);
 if (wanted.length === 0) fs.rmSync(dist, { recursive: true, force: true });
-for (const part of wanted.length > 0 ? wanted : Object.keys(PARTS)) {
-  await { ...PARTS, wire: writeWireTypes }[part]();
-}
+const parts = wanted.length > 0 ? wanted : Object.keys(PARTS);
+// Together, because each build has stretches that use one core. The facade needs their results.
+const compiled = parts.filter((part) => part !== "facade");
+await Promise.all(compiled.map((part) => ({ ...PARTS, wire: writeWireTypes })[part]()));
+if (parts.includes("facade")) await buildFacade();
