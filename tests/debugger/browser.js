@@ -184,7 +184,8 @@ class User {
     await this.page.evaluate(() => navigator.clipboard.writeText(" "));
     await this.page.click(selector);
     const copied = async () => {
-      const text = await navigator.clipboard.readText();
+      // Firefox refuses a read while the page is still writing.
+      const text = await navigator.clipboard.readText().catch(() => " ");
       return text !== " " && text;
     };
     return until(this.page, copied);
