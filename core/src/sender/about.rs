@@ -369,7 +369,9 @@ mod tests {
     /// Otherwise every retry of a dead worker's event would find it still claimed.
     #[test]
     fn a_provider_counts_as_retrying_only_if_its_retries_outlast_the_lease() {
-        for name in crate::providers().filter(|name| Scheme::provider(name).unwrap().retries()) {
+        // The application's own app sends an Apple transaction, and decides how to retry it.
+        let webhooks = crate::providers().filter(|name| *name != "apple-transaction");
+        for name in webhooks.filter(|name| Scheme::provider(name).unwrap().retries()) {
             let profile = Profile::new(name.into(), &[]).unwrap();
             let waits = (1..=profile.max_retries()).filter_map(|it| profile.wait_after(it));
             assert!(waits.sum::<Duration>() > crate::store::DEFAULT_LEASE, "{name}");

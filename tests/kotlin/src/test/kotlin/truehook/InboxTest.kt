@@ -76,7 +76,10 @@ class InboxTest {
 
     @Test
     fun `an interrupted handler does not cost its worker`() {
-        val handler = Handler { if (it.id == "throws") throw InterruptedException() else Thread.currentThread().interrupt() }
+        val handler = Handler {
+            if (it.id == "throws") throw InterruptedException()
+            Thread.currentThread().interrupt()
+        }
         Inbox(verifier, store, handler, "ci", workers = 1, retries = emptyList(), log = {}).use { inbox ->
             listOf("throws", "sets", "next").forEach { inbox.take(it) }
             waitFor { inbox.events(EventState.DONE).size == 2 }
