@@ -54,13 +54,11 @@ fn decode(text: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr2(b'+', b'%', text).is_none() {
         return text.into();
     }
-    let mut decoded = Vec::with_capacity(text.len());
-    for word in text.split(|byte| *byte == b'+') {
-        decoded.extend(percent_encoding::percent_decode(word));
-        decoded.push(b' ');
+    let spaced = Vec::from_iter(text.iter().map(|byte| if *byte == b'+' { b' ' } else { *byte }));
+    match percent_encoding::percent_decode(&spaced).into() {
+        Cow::Owned(decoded) => decoded.into(),
+        Cow::Borrowed(_) => spaced.into(),
     }
-    decoded.pop();
-    decoded.into()
 }
 
 /// A name and a value as a form or a query holds them.
