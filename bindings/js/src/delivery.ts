@@ -37,17 +37,23 @@ export interface Received {
   readonly packed: string;
 }
 
+/** What the engine has said of an event. The events of a batch share one, and read their fields on first use. */
+interface Known extends Omit<WireEvent, "fields"> {
+  fields?: DeliveryFields;
+  inherited?: Pick<DeliveryFields, "scope" | "tenant">;
+}
+
 const PROOF = Symbol();
 
 /** @internal For a request that the engine has just accepted: with the secret's index, or all that it read. */
-export let deliveryOf: (origin: Origin, request: Received, event: number | WireEvent) => Delivery;
+export let deliveryOf: (origin: Origin, request: Received, event: number | Known) => Delivery;
 
 /** A request whose signature and timestamp have been checked. Only a Verifier makes one. */
 export class Delivery<Event = unknown> {
   readonly #origin: Origin;
   readonly #request: Received;
   readonly #secretIndex: number;
-  readonly #event: WireEvent | undefined;
+  readonly #event: Known | undefined;
   #fields: DeliveryFields | undefined;
   #names: Pick<DeliveryFields, "id" | "eventType"> | undefined;
   #headers: HeaderMap | undefined;
@@ -57,7 +63,7 @@ export class Delivery<Event = unknown> {
     deliveryOf = (origin, request, event) => new Delivery(PROOF, origin, request, event);
   }
 
-  private constructor(proof: symbol, origin: Origin, request: Received, event: number | WireEvent) {
+  private constructor(proof: symbol, origin: Origin, request: Received, event: number | Known) {
     if (proof !== PROOF) throw new TypeError("only a Verifier makes a Delivery");
     this.#origin = origin;
     this.#request = request;
@@ -195,6 +201,7 @@ export class Delivery<Event = unknown> {
   #readNames(): Pick<DeliveryFields, "id" | "eventType"> {
     const known = this.#fields ?? this.#names;
     if (known) return known;
+    if (this.#event?.isBatchEvent) return this.#readFields();
     const { engine, handle } = this.#origin;
     const both = engine.exports.idAndType(handle, this.body, this.#request.packed);
     if (!both) return this.#readFields();
@@ -204,21 +211,31 @@ export class Delivery<Event = unknown> {
   }
 
   #readFields(): DeliveryFields {
-    this.#fields ??= this.#read("readFields", this.#request.packed);
+    this.#fields ??= Object.assign(
+      this.#read("readFields", this.#request.packed),
+      this.#event?.inherited,
+    );
     return this.#fields;
   }
 
   #readBatch(): Delivery[] | undefined {
-    if (this.#event?.isBatchEvent) return undefined;
+    const batch = !this.#event?.isBatchEvent && this.#read("readEvents", this.#request.packed);
+    if (!batch) return undefined;
     const { scope = null, tenant = null } = this.#event?.fields ?? {};
-    const shared = { secretIndex: this.#secretIndex, covers: [...this.covers], headers: null };
-    return this.#read("readEvents", this.#request.packed)?.map(({ body, fields }) =>
-      deliveryOf(
-        this.#origin,
-        { ...this.#request, body: copyBytes(body) },
-        { ...shared, fields: { ...fields, scope, tenant }, isBatchEvent: true },
-      ),
-    );
+    const known = {
+      secretIndex: this.#secretIndex,
+      covers: [...this.covers],
+      headers: null,
+      isBatchEvent: true,
+      inherited: { scope, tenant },
+    };
+    const bodies = copyBytes(batch.bodies);
+    let end = 0;
+    return batch.lengths.map((length) => {
+      end += length;
+      const body = bodies.subarray(end - length, end);
+      return deliveryOf(this.#origin, { ...this.#request, body }, known);
+    });
   }
 
   #allHeaders(): string {
@@ -234,6 +251,7 @@ export class Delivery<Event = unknown> {
     const request: ArgumentsOf<"readFields"> = {
       verifier: handle,
       headers: headers.toWellFormed(),
+      isBatchEvent: this.#event?.isBatchEvent ?? false,
     };
     return engine.call(name, request as ArgumentsOf<Name>, this.body);
   }

@@ -8,7 +8,7 @@ export interface Operations {
   newVerifier: [NewVerifier, VerifierFacts];
   checkTenant: [TenantInput, null];
   readFields: [Verified, DeliveryFields];
-  readEvents: [Verified, Array<BatchEvent> | null];
+  readEvents: [Verified, Batch | null];
   readHeaders: [Verified, Array<Header>];
   readPayload: [number, Bytes | null];
   readMessage: [Verified, Bytes | null];
@@ -102,7 +102,7 @@ export type BackgroundLine = {
  */
 logger: number, line: LogLine, };
 
-export type BatchEvent = { body: Bytes, fields: DeliveryFields, };
+export type Batch = { bodies: Bytes, lengths: Array<number>, };
 
 export type Bytes = string | Array<number>;
 
@@ -945,7 +945,11 @@ export type UnreadRequest = { endpoint: number, why: Unread, };
 
 export type UseClaim = { claim: number, action: ClaimAction, };
 
-export type Verified = { verifier: number, headers: string, };
+export type Verified = { verifier: number, headers: string,
+/**
+ * Whether the body is one event of that request's batch.
+ */
+isBatchEvent: boolean, };
 
 export type VerifierConfig = {
 /**

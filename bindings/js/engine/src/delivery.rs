@@ -12,6 +12,8 @@ wire! { Deserialize:
     pub(crate) struct Verified {
         verifier: Handle,
         headers: String,
+        /// Whether the body is one event of that request's batch.
+        is_batch_event: bool,
     }
 }
 
@@ -26,9 +28,10 @@ wire! { Serialize:
         headers: Option<String>,
     }
 
-    pub(crate) struct BatchEvent {
-        body: Bytes,
-        fields: DeliveryFields,
+    /// The bodies of a batch's events, end to end, so that JavaScript needs only one buffer.
+    pub(crate) struct Batch {
+        bodies: Bytes,
+        lengths: Vec<usize>,
     }
 
     pub(crate) struct FormField {
@@ -79,18 +82,18 @@ pub fn id_and_type(verifier: u32, body: &[u8], headers: &str) -> Option<String> 
 }
 
 pub(crate) fn fields(request: Verified, call: &Call<'_>) -> Outcome<DeliveryFields> {
-    done(DeliveryFields::read(&read(request.verifier, call.body, &request.headers), None))
+    let whole = read(request.verifier, call.body, &request.headers);
+    let event = if request.is_batch_event { whole.into_batch_event() } else { whole };
+    done(DeliveryFields::read(&event, None))
 }
 
 /// `None` if the request is no batch.
-pub(crate) fn events(request: Verified, call: &Call<'_>) -> Outcome<Option<Vec<BatchEvent>>> {
-    let Verified { verifier, headers } = request;
-    let event = |body: &[u8]| {
-        let event = read(verifier, body, &headers).into_batch_event();
-        BatchEvent { body: body.to_vec().into(), fields: DeliveryFields::read(&event, None) }
-    };
-    let batch = read(verifier, call.body, &headers);
-    done(batch.elements().map(|bodies| bodies.into_iter().map(event).collect()))
+pub(crate) fn events(request: Verified, call: &Call<'_>) -> Outcome<Option<Batch>> {
+    let batch = read(request.verifier, call.body, &request.headers);
+    done(batch.elements().map(|bodies| Batch {
+        bodies: bodies.concat().into(),
+        lengths: bodies.iter().map(|body| body.len()).collect(),
+    }))
 }
 
 pub(crate) fn headers(request: Verified, _: &Call<'_>) -> Outcome<Vec<Header>> {
